@@ -1,0 +1,39 @@
+package dev.lanestep;
+
+import dev.lanestep.kernel.Tiered;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Gets vector loops compiled on a short-lived daemon thread while scalar code does the work. */
+final class WarmUp {
+  /** Leaves the compiler to the scalar loop first, as that is what the first steps run on. */
+  private static final long HEAD_START_MILLIS = 300;
+
+  private static final Set<Tiered<?>> REQUESTED = ConcurrentHashMap.newKeySet();
+  private static final ScheduledThreadPoolExecutor THREAD =
+      new ScheduledThreadPoolExecutor(1, WarmUp::daemon);
+
+  static {
+    THREAD.setKeepAliveTime(1, TimeUnit.SECONDS);
+    THREAD.allowCoreThreadTimeOut(true);
+  }
+
+  private WarmUp() {}
+
+  /** Queues the loop, once for the JVM, and returns it. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A failed warm-up leaves the scalar loop in use.
+  static <K> Tiered<K> request(Tiered<K> loop) {
+    if (!loop.isWarm() && REQUESTED.add(loop)) {
+      THREAD.schedule(loop::warmUp, HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
+    }
+    return loop;
+  }
+
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "lanestep-warm-up");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,94 @@
+package dev.lanestep.kernel;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+
+/** Finds the loops by name, and keeps one tiered pair of each for the JVM. */
+public final class Kernels {
+  private static final Map<List<Object>, Tiered<?>> PAIRS = new ConcurrentHashMap<>();
+
+  private Kernels() {}
+
+  /** The loop for steps of the given class. Unlike a bare vector loop, it leaves no tail. */
+  public static <A> Tiered<RuleLoop<Step, A>> rule(
+      Class<? extends Step> steps, ElementType<A> type) {
+    return shared(
+        List.of(steps, type),
+        () -> {
+          String name = type.className() + steps.getSimpleName().replaceFirst("Step$", "");
+          RuleLoop<Step, A> general = load("scalar.Scalar" + name);
+          RuleLoop<Step, A> scalar = new ByOffsets<>(load("scalar.Lockstep" + name), general);
+          RuleLoop<Step, A> preferred =
+              BackendChoice.get().vector()
+                  ? new WithTail<>(load("vector.Vector" + name), general)
+                  : scalar;
+          return new Tiered<>(scalar, preferred, Exercises.rule(steps, type));
+        });
+  }
+
+  /** The loops that belong to no rule. */
+  public static <A> Tiered<ArrayOps<A>> ops(ElementType<A> type) {
+    return shared(
+        List.of(type),
+        () -> {
+          ArrayOps<A> scalar = load("scalar.Scalar" + type.className() + "Ops");
+          return new Tiered<>(
+              scalar, preferred(type.className() + "Ops", scalar), Exercises.ops(type));
+        });
+  }
+
+  /** The conversions to and from bfloat16. */
+  public static Tiered<Bfloat16Ops> bfloat16() {
+    return shared(
+        List.of(Bfloat16Ops.class),
+        () -> {
+          Bfloat16Ops scalar = load("scalar.ScalarBfloat16Ops");
+          return new Tiered<>(scalar, preferred("Bfloat16Ops", scalar), Exercises.bfloat16());
+        });
+  }
+
+  private static <K> K preferred(String name, K scalar) {
+    return BackendChoice.get().vector() ? load("vector.Vector" + name) : scalar;
+  }
+
+  @SuppressWarnings("unchecked") // A key always stands for the same interface and array type.
+  private static <K> Tiered<K> shared(List<Object> key, Supplier<Tiered<K>> create) {
+    return (Tiered<K>) PAIRS.computeIfAbsent(key, unused -> create.get());
+  }
+
+  // By name, as derived classes have no source, and vector classes must not load without their API.
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  private static <K> K load(String name) {
+    try {
+      return (K)
+          Class.forName(Kernels.class.getPackageName() + "." + name).getConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("the Lanestep kernel lacks its class " + name, e);
+    }
+  }
+
+  /** Takes the loop that C2 auto-vectorizes whenever all arrays share an offset. */
+  private record ByOffsets<A>(RuleLoop<Step, A> lockstep, RuleLoop<Step, A> general)
+      implements RuleLoop<Step, A> {
+    @Override
+    public int update(Step step, A p, int pAt, A g, int gAt, A[] state, int stateAt, int length) {
+      boolean shared = gAt == pAt && (stateAt == pAt || state.length == 0);
+      return (shared ? lockstep : general).update(step, p, pAt, g, gAt, state, stateAt, length);
+    }
+  }
+
+  /** Finishes a vector loop with scalar code, as masked lanes are slow without AVX-512. */
+  private record WithTail<A>(RuleLoop<Step, A> body, RuleLoop<Step, A> tail)
+      implements RuleLoop<Step, A> {
+    @Override
+    public int update(Step step, A p, int pAt, A g, int gAt, A[] state, int stateAt, int length) {
+      int done = body.update(step, p, pAt, g, gAt, state, stateAt, length);
+      if (done < length) {
+        tail.update(step, p, pAt + done, g, gAt + done, state, stateAt + done, length - done);
+      }
+      return length;
+    }
+  }
+}

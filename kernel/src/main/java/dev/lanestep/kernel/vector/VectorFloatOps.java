@@ -1,0 +1,78 @@
+package dev.lanestep.kernel.vector;
+
+import dev.lanestep.kernel.scalar.ScalarFloatOps;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorSpecies;
+
+/** {@link dev.lanestep.kernel.ArrayOps} in lanes. */
+public final class VectorFloatOps extends ScalarFloatOps {
+  private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
+
+  /** Whether a vector divides a row of partial sums; those past 512 bits may not. */
+  private static final boolean FITS_PARTIALS = PARTIALS % SPECIES.length() == 0;
+
+  @Override
+  public void scale(
+      float[] target, int targetAt, float[] source, int sourceAt, double factor, int length) {
+    float f = (float) factor;
+    int bound = SPECIES.loopBound(length);
+    for (int i = 0; i < bound; i += SPECIES.length()) {
+      FloatVector.fromArray(SPECIES, source, sourceAt + i).mul(f).intoArray(target, targetAt + i);
+    }
+    if (bound < length) {
+      super.scale(target, targetAt + bound, source, sourceAt + bound, factor, length - bound);
+    }
+  }
+
+  @Override
+  public void addScaled(
+      float[] target, int targetAt, float[] source, int sourceAt, double factor, int length) {
+    float f = (float) factor;
+    int bound = SPECIES.loopBound(length);
+    for (int i = 0; i < bound; i += SPECIES.length()) {
+      FloatVector term = FloatVector.fromArray(SPECIES, source, sourceAt + i).mul(f);
+      FloatVector.fromArray(SPECIES, target, targetAt + i)
+          .add(term)
+          .intoArray(target, targetAt + i);
+    }
+    if (bound < length) {
+      super.addScaled(target, targetAt + bound, source, sourceAt + bound, factor, length - bound);
+    }
+  }
+
+  @Override
+  protected void sumPartials(float[] values, int at, int length, float[] partials) {
+    if (!FITS_PARTIALS) {
+      super.sumPartials(values, at, length, partials);
+      return;
+    }
+    int end = at + length;
+    int foursEnd = end - length % (4 * PARTIALS);
+    for (int column = 0; column < PARTIALS; column += SPECIES.length()) {
+      FloatVector sum = FloatVector.zero(SPECIES);
+      for (int row = at; row < foursEnd; row += 4 * PARTIALS) {
+        FloatVector a = FloatVector.fromArray(SPECIES, values, row + column);
+        FloatVector b = FloatVector.fromArray(SPECIES, values, row + column + PARTIALS);
+        FloatVector c = FloatVector.fromArray(SPECIES, values, row + column + 2 * PARTIALS);
+        FloatVector d = FloatVector.fromArray(SPECIES, values, row + column + 3 * PARTIALS);
+        sum = sum.add(a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d))));
+      }
+      for (int row = foursEnd; row < end; row += PARTIALS) {
+        FloatVector a = FloatVector.fromArray(SPECIES, values, row + column);
+        sum = sum.add(a.mul(a));
+      }
+      sum.intoArray(partials, column);
+    }
+  }
+
+  @Override
+  public void flush(float[] values, int at, int length, double threshold) {
+    float t = (float) threshold;
+    int bound = SPECIES.loopBound(length);
+    for (int i = 0; i < bound; i += SPECIES.length()) {
+      FloatVector v = FloatVector.fromArray(SPECIES, values, at + i);
+      v.blend(0, v.abs().lt(t)).intoArray(values, at + i);
+    }
+    super.flush(values, at + bound, length - bound, threshold);
+  }
+}
