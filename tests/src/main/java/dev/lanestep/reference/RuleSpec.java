@@ -1,0 +1,72 @@
+package dev.lanestep.reference;
+
+import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Rule;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/**
+ * A rule and its options as plain data, from which both a reference and a real rule are made.
+ *
+ * @param changed the options that were set; the others have their defaults
+ */
+public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) {
+  /** Refuses options that the rule does not have. */
+  public RuleSpec {
+    changed = Collections.unmodifiableMap(new TreeMap<>(changed));
+    if (!algorithm.options().keySet().containsAll(changed.keySet())) {
+      throw new IllegalArgumentException(algorithm + " lacks one of " + changed.keySet());
+    }
+  }
+
+  /** A copy with one option set. */
+  public RuleSpec with(Option option, Object value) {
+    Map<Option, Object> copy = new HashMap<>(changed);
+    copy.put(option, value);
+    return new RuleSpec(algorithm, copy);
+  }
+
+  /** Whether the rule has this option at all. */
+  public boolean has(Option option) {
+    return algorithm.options().containsKey(option);
+  }
+
+  /** The value of a numeric option. */
+  public double number(Option option) {
+    return (Double) value(option);
+  }
+
+  /** Whether the rule has this option and it is on. */
+  public boolean flag(Option option) {
+    return has(option) && (Boolean) value(option);
+  }
+
+  /** Where an adaptive rule adds epsilon. */
+  public EpsilonPlacement placement() {
+    return (EpsilonPlacement) value(Option.PLACEMENT);
+  }
+
+  /** Whether state may be kept in bfloat16. */
+  public boolean allowsBfloat16() {
+    return !flag(Option.CENTERED);
+  }
+
+  /** The library's rule with these options. */
+  public Rule rule() {
+    return algorithm.rule(this);
+  }
+
+  private Object value(Option option) {
+    return Objects.requireNonNull(
+        changed.getOrDefault(option, algorithm.options().get(option)),
+        () -> algorithm + " has no " + option);
+  }
+
+  @Override
+  public String toString() {
+    return changed.isEmpty() ? algorithm.toString() : algorithm.toString() + changed;
+  }
+}
