@@ -145,6 +145,7 @@
       </activation>
       <modules>
         <module>tests</module>
+        <module>examples</module>
       </modules>
       <build>
         <plugins>
@@ -208,6 +209,19 @@
             </executions>
           </plugin>
         </plugins>
+      </build>
+    </profile>
+    <!-- Runs an example: digits, or the one named by -Dexample. -->
+    <profile>
+      <id>demo</id>
+      <modules>
+        <module>examples</module>
+      </modules>
+      <properties>
+        <output>target/demo</output>
+      </properties>
+      <build>
+        <defaultGoal>compile</defaultGoal>
       </build>
     </profile>
   </profiles>

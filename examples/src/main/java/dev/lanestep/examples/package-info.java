@@ -1,0 +1,5 @@
+/** Small programs that show how to use Lanestep. Start at {@link dev.lanestep.examples.Digits}. */
+@NullMarked
+package dev.lanestep.examples;
+
+import org.jspecify.annotations.NullMarked;
