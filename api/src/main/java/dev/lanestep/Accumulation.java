@@ -14,20 +14,20 @@ final class Accumulation {
   /** The total weight, in units; 0 when nothing is accumulated. */
   double total;
 
-  /** Whether the model's chunk norms are those of the accumulators as they stand. */
+  /** Whether the last norms measured are those of the accumulators as they stand. */
   boolean measured;
 
   private long count;
   private long previousCount;
 
-  /** Adds the model's gradients with a weight above 0. */
-  void add(Model model, double weight, boolean needsNorm, boolean clear) {
+  /** Adds the gradients with a weight above 0. */
+  void add(Passes passes, double weight, boolean needsNorm, boolean clear) {
     double newUnit = Math.max(unit, weight);
     double keep = unit / newUnit;
     double share = weight / newUnit;
     // Trainers repeat themselves, so this is probably the last one, and the norm can ride along.
     measured = needsNorm && ++count == previousCount;
-    model.accumulate(keep, share, measured, clear);
+    passes.accumulate(keep, share, measured, clear);
     unit = newUnit;
     total = total * keep + share;
   }

@@ -5,17 +5,19 @@ import dev.lanestep.kernel.Kernels;
 import dev.lanestep.kernel.Tiered;
 
 /**
- * State in bfloat16, widened into tiles for the loops. Elements are paired within a chunk, so it
- * must always be opened by the same {@link Chunks}.
+ * State in bfloat16, widened into tiles for the loops. Elements are paired within a piece, so it
+ * must always be opened by the pieces of {@link Tensor#forEachPiece}.
  */
 final class Bfloat16State implements State<float[]> {
   private final Tiered<Bfloat16Ops> ops = WarmUp.request(Kernels.bfloat16());
   private final int[][] packed;
+  private final int width;
   private final long seed;
 
   /** The rounding depends on the name, not the position, so the order of parameters is free. */
-  Bfloat16State(String name, int moments, int length) {
-    this.packed = new int[moments][pairs(length)];
+  Bfloat16State(String name, int moments, int rows, int width) {
+    this.width = width;
+    this.packed = new int[moments][rows * pairs(width)];
     this.seed = name.chars().asLongStream().reduce(0, (hash, c) -> mix(hash + c + 1));
   }
 
@@ -23,7 +25,7 @@ final class Bfloat16State implements State<float[]> {
   public float[][] open(int at, int length, Workspace workspace) {
     float[][] tiles = workspace.stateTiles(packed.length);
     for (int moment = 0; moment < packed.length; moment++) {
-      ops.get().widen(packed[moment], at / 2, tiles[moment], pairs(length));
+      ops.get().widen(packed[moment], pairAt(at), tiles[moment], pairs(length));
     }
     return tiles;
   }
@@ -39,8 +41,16 @@ final class Bfloat16State implements State<float[]> {
     for (int moment = 0; moment < packed.length; moment++) {
       ops.get()
           .narrow(
-              opened[moment], packed[moment], at / 2, pairs(length), (int) mix(stepSeed + moment));
+              opened[moment],
+              packed[moment],
+              pairAt(at),
+              pairs(length),
+              (int) mix(stepSeed + moment));
     }
+  }
+
+  private int pairAt(int at) {
+    return at < width ? at / 2 : at / width * pairs(width) + at % width / 2;
   }
 
   private static int pairs(int length) {

@@ -2,31 +2,42 @@ package dev.lanestep;
 
 import dev.lanestep.kernel.Step;
 
-/** Tensors with the same rule, rate and step count, whose scalars are therefore folded once. */
+/** Tensors with the same group and step count, whose scalars are therefore folded once. */
 final class Cohort {
   /** A smaller gain could push the folded scalars out of the range of a float. */
   private static final double SMALLEST_FOLDED_GAIN = 0x1p-30;
 
-  final Rule rule;
+  final Group group;
 
   /** The steps applied so far, counting the one under way. */
   long steps;
+
+  /** The rate of the coming step, set for all cohorts before any of them advances. */
+  double rate;
 
   Step step;
 
   /** If not 1, gradients are multiplied by this twice before the rule sees them. */
   double rootOfGain = 1;
 
-  Cohort(Rule rule, long steps) {
-    this.rule = rule;
+  Cohort(Group group, long steps) {
+    this.group = group;
     this.steps = steps;
-    this.step = rule.step(0, 1, 1);
+    this.step = group.rule().step(0, 1, 1);
   }
 
-  /** Begins the next step, on gradients that are still to be multiplied by {@code gain}. */
-  void advance(double rate, double gain) {
-    boolean folds = gain >= SMALLEST_FOLDED_GAIN;
-    rootOfGain = folds ? 1 : Math.sqrt(gain);
-    step = rule.step(rate, ++steps, folds ? gain : 1);
+  /**
+   * Begins the next step.
+   *
+   * @param gain what the stored gradients are still to be multiplied by
+   * @param norm their global norm once that is done
+   */
+  void advance(double gain, double norm) {
+    Rule rule = group.rule();
+    double damping = rule.dampedByNorm() ? norm : 0;
+    double damped = damping == 0 ? gain : gain / (1 + damping * damping);
+    boolean folds = damped >= SMALLEST_FOLDED_GAIN;
+    rootOfGain = folds ? 1 : Math.sqrt(gain) / StrictMath.hypot(1, damping);
+    step = rule.step(rate, ++steps, folds ? damped : 1);
   }
 }

@@ -39,11 +39,6 @@ final class Crew {
     taken = new AtomicIntegerArray(threads);
   }
 
-  /** The calling thread's scratch space. */
-  Workspace workspace() {
-    return workspaces[0];
-  }
-
   void run(int tasks, Job job) {
     if (workspaces.length == 1) {
       for (int task = 0; task < tasks; task++) {

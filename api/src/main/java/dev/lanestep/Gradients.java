@@ -84,14 +84,7 @@ public final class Gradients {
   }
 
   private static <A> double norm(ElementType<A> type, A values, int length) {
-    ArrayOps<A> ops = Ops.of(type).get();
-    Workspace.Scratch<A> scratch = new Workspace.Scratch<>(type);
-    double[] norms = new double[Chunks.count(length)];
-    for (int chunk = 0; chunk < norms.length; chunk++) {
-      norms[chunk] =
-          Norms.ofChunk(ops, values, Chunks.start(chunk), Chunks.length(chunk, length), scratch);
-    }
-    return Norms.combine(norms);
+    return Norms.of(Ops.of(type).get(), values, length, new Workspace.Scratch<>(type));
   }
 
   private static <A> double totalWeight(A mean, A[] rows, double[] weights) {

@@ -1,148 +1,71 @@
 package dev.lanestep;
 
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.stream.IntStream;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** All tensors as one list of chunks, and the passes that an optimizer makes over it. */
+/** An optimizer's tensors, each with its own step count, and which of them are frozen. */
 final class Model {
-  /** Threads claim runs of chunks of about this many elements. */
-  private static final int TASK_ELEMENTS = 4096;
-
-  /** A thread saves more than it costs to wake only with this many elements to itself. */
-  private static final int ELEMENTS_PER_THREAD = 24_576;
-
-  private record Chunk(Tensor<?> tensor, int at, int length) {}
-
-  private interface Visit {
-    void visit(int index, Chunk chunk, Workspace workspace);
-  }
-
   final List<Tensor<?>> tensors;
-  private final Chunk[] chunks;
-  private final int[] taskStarts;
-  private final double[] norms;
-  private final double lowestLimit;
-  private final Crew crew;
+
+  /** Scratch space for work outside a pass. */
+  final Workspace workspace = new Workspace();
+
+  private final IdentityHashMap<Parameter, Tensor<?>> byParameter = new IdentityHashMap<>();
+  private final int maxThreads;
+  private @Nullable Passes passes;
 
   Model(List<Tensor<?>> tensors, int maxThreads) {
     this.tensors = tensors;
-    List<Chunk> cut = new ArrayList<>();
-    IntStream.Builder starts = IntStream.builder();
-    long elements = 0;
-    long nextTaskAt = 0;
+    this.maxThreads = maxThreads;
     for (Tensor<?> tensor : tensors) {
-      int length = tensor.parameter.length();
-      for (int i = 0; i < Chunks.count(length); i++) {
-        if (elements >= nextTaskAt) {
-          starts.add(cut.size());
-          nextTaskAt = elements + TASK_ELEMENTS;
+      byParameter.put(tensor.parameter, tensor);
+      tensor.initializeState(workspace);
+    }
+    passes = plan();
+  }
+
+  Tensor<?> tensor(Parameter parameter) {
+    Tensor<?> tensor = byParameter.get(parameter);
+    if (tensor == null) {
+      throw Arguments.refusal("%s was not added to this optimizer", parameter);
+    }
+    return tensor;
+  }
+
+  /** Sets a tensor's step count and whether it is frozen. */
+  void set(Tensor<?> tensor, long steps, boolean frozen) {
+    tensor.cohort = new Cohort(tensor.cohort.group, steps);
+    tensor.frozen = frozen;
+    passes = null; // Planned again on demand, so that many changes in a row cost one plan.
+  }
+
+  Passes passes() {
+    if (passes == null) {
+      passes = plan();
+    }
+    return passes;
+  }
+
+  private Passes plan() {
+    record Key(Group group, long steps) {}
+    Map<Key, Cohort> merged = new HashMap<>();
+    List<Cohort> cohorts = new ArrayList<>();
+    for (Tensor<?> tensor : tensors) {
+      if (!tensor.frozen) {
+        Key key = new Key(tensor.cohort.group, tensor.cohort.steps);
+        if (merged.putIfAbsent(key, tensor.cohort) == null) {
+          cohorts.add(tensor.cohort);
         }
-        cut.add(new Chunk(tensor, Chunks.start(i), Chunks.length(i, length)));
-        elements += Chunks.length(i, length);
+        tensor.cohort = merged.getOrDefault(key, tensor.cohort);
       }
     }
-    chunks = cut.toArray(new Chunk[0]);
-    taskStarts = starts.add(chunks.length).build().toArray();
-    norms = new double[chunks.length];
-    lowestLimit = tensors.stream().mapToDouble(tensor -> tensor.gradientLimit).min().orElse(0);
-    crew = new Crew((int) Math.max(1, Math.min(maxThreads, elements / ELEMENTS_PER_THREAD)));
-    for (Chunk chunk : chunks) {
-      chunk.tensor.initialize(chunk.at, chunk.length, workspace());
-    }
-  }
-
-  Workspace workspace() {
-    return crew.workspace();
-  }
-
-  /**
-   * Adds the gradients to the accumulators, and if asked measures each chunk while it is cached.
-   */
-  void accumulate(double keep, double share, boolean measure, boolean clear) {
-    sweep(
-        (index, chunk, workspace) -> {
-          chunk.tensor.accumulate(chunk.at, chunk.length, keep, share);
-          if (clear) {
-            chunk.tensor.clearGradient(chunk.at, chunk.length);
-          }
-          if (measure) {
-            norms[index] = chunk.tensor.norm(chunk.at, chunk.length, true, workspace);
-          }
-        });
-  }
-
-  /** Reads the gradients, or the accumulators, for {@link #norm} and {@link #findFault}. */
-  void measure(boolean accumulated) {
-    sweep(
-        (index, chunk, workspace) ->
-            norms[index] = chunk.tensor.norm(chunk.at, chunk.length, accumulated, workspace));
-  }
-
-  /** The norm of what was last measured. */
-  double norm() {
-    return Norms.combine(norms);
-  }
-
-  /** Describes a measured gradient that is not finite or, times {@code gain}, is past its limit. */
-  @Nullable String findFault(double norm, double gain, boolean accumulated) {
-    // No element exceeds a norm, so a small one clears them all; the half allows for its rounding.
-    if (norm * gain <= lowestLimit / 2) {
-      return null;
-    }
-    boolean finite = Double.isFinite(norm);
-    for (int i = 0; i < chunks.length; i++) {
-      Tensor<?> tensor = chunks[i].tensor;
-      double limit =
-          finite ? Math.min(tensor.gradientLimit / gain, Double.MAX_VALUE) : Double.MAX_VALUE;
-      int index =
-          norms[i] <= limit / 2
-              ? -1
-              : tensor.indexPast(chunks[i].at, chunks[i].length, accumulated, limit);
-      if (index >= 0) {
-        double value = tensor.gradientAt(index, accumulated);
-        String fault =
-            String.format(
-                Locale.ROOT,
-                "%s: the gradient at index %d is %.6g",
-                tensor.parameter,
-                index,
-                finite ? value * gain : value);
-        return finite
-            ? fault
-                + ", past the limit of "
-                + tensor.gradientLimit
-                + " for "
-                + tensor.cohort.rule.name()
-            : fault;
-      }
-    }
-    return finite ? null : "the norm of the gradients is past the range of a double";
-  }
-
-  void update(boolean accumulated, boolean clear) {
-    sweep(
-        (index, chunk, workspace) -> {
-          chunk.tensor.update(chunk.at, chunk.length, accumulated, workspace);
-          if (clear) {
-            chunk.tensor.clearGradient(chunk.at, chunk.length);
-          }
-        });
-  }
-
-  void clearGradients() {
-    sweep((index, chunk, workspace) -> chunk.tensor.clearGradient(chunk.at, chunk.length));
-  }
-
-  private void sweep(Visit visit) {
-    crew.run(
-        taskStarts.length - 1,
-        (task, workspace) -> {
-          for (int i = taskStarts[task]; i < taskStarts[task + 1]; i++) {
-            visit.visit(i, chunks[i], workspace);
-          }
-        });
+    return new Passes(
+        cohorts,
+        new Sweep(tensors.stream().filter(tensor -> !tensor.frozen).toList(), maxThreads),
+        new Sweep(tensors.stream().filter(tensor -> tensor.frozen).toList(), maxThreads));
   }
 }

@@ -11,6 +11,16 @@ final class Norms {
 
   private Norms() {}
 
+  /** The norm of the first {@code length} values. */
+  static <A> double of(ArrayOps<A> ops, A values, int length, Workspace.Scratch<A> scratch) {
+    double[] norms = new double[Chunks.count(length)];
+    for (int chunk = 0; chunk < norms.length; chunk++) {
+      norms[chunk] =
+          ofChunk(ops, values, Chunks.start(chunk), Chunks.length(chunk, length), scratch);
+    }
+    return combine(norms);
+  }
+
   /** The norm of at most {@link Chunks#MAX} values; not finite if one of them is not. */
   static <A> double ofChunk(
       ArrayOps<A> ops, A values, int at, int length, Workspace.Scratch<A> scratch) {

@@ -1,9 +1,9 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,29 +22,25 @@ import org.jspecify.annotations.Nullable;
  * has changed no weight, state or counter. An optimizer is for one thread at a time.
  */
 public final class Optimizer {
-  private final Schedule schedule;
+  private final Rate rate;
   private final double clipNorm;
   private final boolean zeroGradients;
   private final NonFinite onNonFinite;
   private final boolean needsNorm;
-  private final Cohort cohort;
   private final Model model;
   private final Accumulation accumulation = new Accumulation();
   private long stepCount;
 
-  private Optimizer(Builder builder, Schedule schedule) {
-    this.schedule = schedule;
+  private Optimizer(Builder builder, Rate rate, Model model) {
+    this.rate = rate;
+    this.model = model;
     this.clipNorm = builder.clipNorm;
     this.zeroGradients = builder.zeroGradients;
     this.onNonFinite = builder.onNonFinite;
-    this.needsNorm = onNonFinite != NonFinite.UNCHECKED || clipNorm < Double.POSITIVE_INFINITY;
-    this.cohort = new Cohort(builder.rule, 0);
-    List<Tensor<?>> tensors = new ArrayList<>();
-    for (Parameter parameter : builder.parameters) {
-      tensors.add(new Tensor<>(parameter, parameter.weights(), cohort, builder.statePrecision));
-    }
-    this.model =
-        new Model(tensors, Math.min(builder.threads, Runtime.getRuntime().availableProcessors()));
+    this.needsNorm =
+        onNonFinite != NonFinite.UNCHECKED
+            || clipNorm < Double.POSITIVE_INFINITY
+            || model.tensors.stream().anyMatch(tensor -> tensor.rule.dampedByNorm());
   }
 
   /** Starts to describe an optimizer that applies {@code rule}. */
@@ -64,15 +60,12 @@ public final class Optimizer {
       throw Arguments.refusal(
           "accumulate: the weight must be finite and not negative, but is %s", weight);
     }
-    if (!accumulation.used) {
-      model.tensors.forEach(Tensor::accumulator); // All are allocated before any is written.
-      accumulation.used = true;
-    }
     if (weight > 0) {
-      accumulation.add(model, weight, needsNorm, zeroGradients);
+      accumulation.add(model.passes(), weight, needsNorm, zeroGradients);
     } else if (zeroGradients) {
-      model.clearGradients();
+      model.passes().clearGradients();
     }
+    accumulation.used = true;
   }
 
   /**
@@ -86,33 +79,63 @@ public final class Optimizer {
   public StepResult step() {
     boolean accumulated = accumulation.used;
     if (accumulated && accumulation.total == 0) {
-      return new StepResult(false, Double.NaN, schedule.rate(stepCount));
+      return new StepResult(false, Double.NaN, Double.NaN);
     }
+    Passes passes = model.passes();
     boolean applied = false;
     try {
-      double rate = checkRate(schedule.rate(stepCount), stepCount);
+      double learningRate = rate.at(stepCount);
+      passes.schedule(stepCount, rate, learningRate);
       double averaging = accumulated ? 1 / accumulation.total : 1;
-      double storedNorm = measure(accumulated);
+      double storedNorm = measure(passes, accumulated);
       double norm = storedNorm * averaging;
       double gain = norm > clipNorm ? clipNorm / storedNorm : averaging;
-      if (accepts(storedNorm, gain, accumulated)) {
-        cohort.advance(rate, gain);
-        model.update(accumulated, zeroGradients && !accumulated);
+      if (accepts(passes, storedNorm, gain, accumulated)) {
+        passes.update(gain, Math.min(norm, clipNorm), accumulated, zeroGradients && !accumulated);
         stepCount++;
         applied = true;
       }
-      return new StepResult(applied, norm, rate);
+      return new StepResult(applied, norm, learningRate);
     } finally {
       accumulation.drop();
       if (!applied && zeroGradients) {
-        model.clearGradients();
+        passes.clearGradients();
       }
     }
+  }
+
+  /**
+   * Leaves parameters out of norms, accumulation and updates. Their state and step counts wait;
+   * with {@code zeroGradients} their gradients are still cleared.
+   *
+   * @throws IllegalStateException while micro-batches are accumulated
+   */
+  public void freeze(Parameter... parameters) {
+    setFrozen(parameters, true);
+  }
+
+  /**
+   * Trains frozen parameters again, each from its own step count.
+   *
+   * @throws IllegalStateException while micro-batches are accumulated
+   */
+  public void unfreeze(Parameter... parameters) {
+    setFrozen(parameters, false);
+  }
+
+  /** Whether a parameter is frozen. */
+  public boolean isFrozen(Parameter parameter) {
+    return model.tensor(parameter).frozen;
   }
 
   /** How many steps have been applied. */
   public long stepCount() {
     return stepCount;
+  }
+
+  /** How many steps have been applied while this parameter was not frozen. */
+  public long stepCount(Parameter parameter) {
+    return model.tensor(parameter).cohort.steps;
   }
 
   /**
@@ -122,50 +145,46 @@ public final class Optimizer {
    * @throws IllegalArgumentException if this optimizer has no such parameter or state
    */
   public double[] state(Parameter parameter, String name) {
-    return tensor(parameter).copyOfMoment(name, model.workspace());
+    return model.tensor(parameter).copyOfMoment(name, model.workspace);
   }
 
-  private Tensor<?> tensor(Parameter parameter) {
-    return model.tensors.stream()
-        .filter(tensor -> tensor.parameter == parameter)
-        .findFirst()
-        .orElseThrow(() -> Arguments.refusal("%s was not added to this optimizer", parameter));
+  private void setFrozen(Parameter[] parameters, boolean frozen) {
+    List<Tensor<?>> changing =
+        Stream.of(parameters)
+            .<Tensor<?>>map(model::tensor)
+            .filter(t -> t.frozen != frozen)
+            .toList();
+    if (!changing.isEmpty() && accumulation.total > 0) {
+      throw new IllegalStateException(
+          changing.get(0).parameter + " cannot be frozen or unfrozen between accumulate and step");
+    }
+    changing.forEach(tensor -> model.set(tensor, tensor.cohort.steps, frozen));
   }
 
-  private double measure(boolean accumulated) {
+  private double measure(Passes passes, boolean accumulated) {
     if (!needsNorm) {
       return Double.NaN;
     }
     if (!accumulation.measured) {
-      model.measure(accumulated);
+      passes.measure(accumulated);
     }
-    return model.norm();
+    return passes.norm();
   }
 
-  private boolean accepts(double storedNorm, double gain, boolean accumulated) {
+  private boolean accepts(Passes passes, double storedNorm, double gain, boolean accumulated) {
     String fault =
-        onNonFinite == NonFinite.UNCHECKED ? null : model.findFault(storedNorm, gain, accumulated);
+        onNonFinite == NonFinite.UNCHECKED ? null : passes.findFault(storedNorm, gain, accumulated);
     if (fault != null && onNonFinite == NonFinite.FAIL) {
       throw new ArithmeticException(fault + "; the step was not applied");
     }
     return fault == null;
   }
 
-  private static double checkRate(double rate, long step) {
-    if (!(rate >= 0 && rate <= Float.MAX_VALUE)) {
-      throw Arguments.refusal(
-          "the learning rate must be finite as a float and not negative, but at step %d is %s",
-          step, rate);
-    }
-    return rate;
-  }
-
   /** Describes an optimizer. Only the rate and at least one parameter are required. */
   public static final class Builder {
     private final Rule rule;
-    private final List<Parameter> parameters = new ArrayList<>();
-    private @Nullable Schedule schedule;
-    private double constantRate;
+    private final List<ParameterGroup> groups = new ArrayList<>();
+    private @Nullable Rate rate;
     private double clipNorm = Double.POSITIVE_INFINITY;
     private boolean zeroGradients;
     private NonFinite onNonFinite = NonFinite.FAIL;
@@ -178,15 +197,13 @@ public final class Optimizer {
 
     /** Sets a constant rate, finite and not negative. */
     public Builder learningRate(double rate) {
-      learningRate(step -> rate);
-      this.constantRate = rate;
+      this.rate = Rate.constant(rate);
       return this;
     }
 
     /** Takes each step's rate from a schedule. */
     public Builder learningRate(Schedule schedule) {
-      this.schedule = Objects.requireNonNull(schedule, "schedule");
-      this.constantRate = 0;
+      this.rate = Rate.of(schedule);
       return this;
     }
 
@@ -196,8 +213,13 @@ public final class Optimizer {
     }
 
     /** Adds parameters, of any length and type. */
-    public Builder add(Iterable<Parameter> parameters) {
-      parameters.forEach(p -> this.parameters.add(Objects.requireNonNull(p, "parameter")));
+    public Builder add(List<Parameter> parameters) {
+      return add(ParameterGroup.of(parameters));
+    }
+
+    /** Adds parameters with a rule or rate of their own. */
+    public Builder add(ParameterGroup group) {
+      groups.add(Objects.requireNonNull(group, "group"));
       return this;
     }
 
@@ -240,31 +262,24 @@ public final class Optimizer {
      * @throws IllegalArgumentException naming the setting or parameter that is wrong
      */
     public Optimizer build() {
-      if (schedule == null) {
+      if (rate == null) {
         throw Arguments.refusal("learningRate is required");
       }
-      checkRate(constantRate, 0);
       Arguments.check(clipNorm > 0, "clipNorm must be above 0, but is %s", clipNorm);
       Arguments.check(threads > 0, "threads must be at least 1, but is %d", threads);
-      Arguments.check(!parameters.isEmpty(), "there is nothing to optimize; add a parameter");
-      Registry.validate(parameters);
-      rule.validate(statePrecision);
-      parameters.forEach(this::checkPrecision);
-      return new Optimizer(this, schedule);
-    }
-
-    private void checkPrecision(Parameter parameter) {
-      ElementType<?> type = parameter.weights().type();
-      Arguments.check(
-          statePrecision == StatePrecision.FULL || type == ElementType.FLOAT,
-          "%s is double, but BFLOAT16 state is for float parameters only",
-          parameter);
-      Arguments.check(
-          rule.smallestEpsilon() >= type.minNormal(),
-          "%s: the epsilon of %s is so small that it would round to zero in %s",
-          parameter,
-          rule,
-          type);
+      Registry.validate(groups.stream().flatMap(group -> group.parameters().stream()).toList());
+      rate.validate();
+      List<Tensor<?>> tensors = new ArrayList<>();
+      for (ParameterGroup members : groups) {
+        Group group = members.resolve(rule, rate);
+        group.validate(members.parameters(), statePrecision);
+        Cohort cohort = new Cohort(group, 0);
+        for (Parameter parameter : members.parameters()) {
+          tensors.add(parameter.storage().newTensor(parameter, cohort, statePrecision));
+        }
+      }
+      int processors = Runtime.getRuntime().availableProcessors();
+      return new Optimizer(this, rate, new Model(tensors, Math.min(threads, processors)));
     }
   }
 }

@@ -1,7 +1,6 @@
 package dev.lanestep;
 
 import dev.lanestep.kernel.ElementType;
-import java.lang.reflect.Array;
 import java.util.Objects;
 
 /**
@@ -10,13 +9,11 @@ import java.util.Objects;
  */
 public final class Parameter {
   private final String name;
-  private final Slice<?> weights;
-  private final Slice<?> gradient;
+  private final Storage<?> storage;
 
-  private Parameter(String name, Slice<?> weights, Slice<?> gradient) {
+  private Parameter(String name, Storage<?> storage) {
     this.name = Objects.requireNonNull(name, "the parameter's name is null");
-    this.weights = weights;
-    this.gradient = gradient;
+    this.storage = storage;
   }
 
   /** A parameter of floats. The two arrays must be equally long. */
@@ -29,13 +26,66 @@ public final class Parameter {
     return whole(name, ElementType.DOUBLE, weights, gradient);
   }
 
-  private static <A> Parameter whole(String name, ElementType<A> type, A weights, A gradient) {
-    Objects.requireNonNull(weights, () -> "parameter \"" + name + "\": the weights are null");
-    Objects.requireNonNull(gradient, () -> "parameter \"" + name + "\": the gradient is null");
+  /** A slice of flat arrays, whose other parts may belong to other parameters. */
+  public static Parameter of(
+      String name,
+      float[] weights,
+      int weightOffset,
+      float[] gradient,
+      int gradientOffset,
+      int length) {
+    return part(name, ElementType.FLOAT, weights, weightOffset, gradient, gradientOffset, length);
+  }
+
+  /** A slice of flat arrays, whose other parts may belong to other parameters. */
+  public static Parameter of(
+      String name,
+      double[] weights,
+      int weightOffset,
+      double[] gradient,
+      int gradientOffset,
+      int length) {
+    return part(name, ElementType.DOUBLE, weights, weightOffset, gradient, gradientOffset, length);
+  }
+
+  /**
+   * A table, stored row after row, of which a step updates only the rows that the gradient names.
+   * The others keep their weights and state: no momentum carries them on and no decay shrinks them.
+   *
+   * @param <A> {@code float[]} or {@code double[]}
+   */
+  public static <A> Parameter ofRows(String name, A table, RowGradient<A> gradient) {
+    Objects.requireNonNull(gradient, () -> role("gradient", name) + " is null");
     return new Parameter(
         name,
-        new Slice<>(type, weights, 0, Array.getLength(weights)),
-        new Slice<>(type, gradient, 0, Array.getLength(gradient)));
+        new Storage.Rows<>(Slice.whole(role("weights", name), gradient.type, table), gradient));
+  }
+
+  private static <A> Parameter whole(String name, ElementType<A> type, A weights, A gradient) {
+    return new Parameter(
+        name,
+        new Storage.Dense<>(
+            Slice.whole(role("weights", name), type, weights),
+            Slice.whole(role("gradient", name), type, gradient)));
+  }
+
+  private static <A> Parameter part(
+      String name,
+      ElementType<A> type,
+      A weights,
+      int weightOffset,
+      A gradient,
+      int gradientOffset,
+      int length) {
+    return new Parameter(
+        name,
+        new Storage.Dense<>(
+            Slice.part(role("weights", name), type, weights, weightOffset, length),
+            Slice.part(role("gradient", name), type, gradient, gradientOffset, length)));
+  }
+
+  private static String role(String role, String name) {
+    return "the " + role + " of parameter \"" + name + "\"";
   }
 
   /** The name, which is unique within an optimizer. */
@@ -45,15 +95,11 @@ public final class Parameter {
 
   /** The number of weights. */
   public int length() {
-    return weights.length();
+    return storage.weights().length();
   }
 
-  Slice<?> weights() {
-    return weights;
-  }
-
-  Slice<?> gradient() {
-    return gradient;
+  Storage<?> storage() {
+    return storage;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.lanestep;
 
+import dev.lanestep.Storage.Extent;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -9,28 +10,31 @@ import java.util.Set;
 
 /** Refuses parameters that do not make a model: unequal lengths, shared names, shared memory. */
 final class Registry {
-  private record Claim(Parameter owner, String role, Slice<?> slice) {}
+  private record Claim(Parameter owner, String role, Extent extent) {}
 
   private Registry() {}
 
   static void validate(List<Parameter> parameters) {
+    Arguments.check(!parameters.isEmpty(), "there is nothing to optimize; add a parameter");
     Set<String> names = new HashSet<>();
     IdentityHashMap<Object, List<Claim>> claims = new IdentityHashMap<>();
     for (Parameter parameter : parameters) {
+      Extent weights = new Extent(parameter.storage().weights());
+      Extent gradient = parameter.storage().gradientExtent();
       Arguments.check(
           names.add(parameter.name()), "%s is added twice; names must be unique", parameter);
       Arguments.check(
-          parameter.gradient().length() == parameter.length(),
+          gradient.length() == weights.length(),
           "%s has %d weights but a gradient of length %d",
           parameter,
-          parameter.length(),
-          parameter.gradient().length());
-      for (Claim claim :
-          List.of(
-              new Claim(parameter, "weights", parameter.weights()),
-              new Claim(parameter, "gradient", parameter.gradient()))) {
-        if (claim.slice.length() > 0) {
-          claims.computeIfAbsent(claim.slice.array(), array -> new ArrayList<>()).add(claim);
+          weights.length(),
+          gradient.length());
+      if (parameter.length() > 0) {
+        for (Claim claim :
+            List.of(
+                new Claim(parameter, "weights", weights),
+                new Claim(parameter, "gradient", gradient))) {
+          claims.computeIfAbsent(claim.extent.memory(), memory -> new ArrayList<>()).add(claim);
         }
       }
     }
@@ -38,12 +42,12 @@ final class Registry {
   }
 
   private static void refuseOverlap(List<Claim> claims) {
-    claims.sort(Comparator.comparingInt(claim -> claim.slice.offset()));
+    claims.sort(Comparator.comparingInt(claim -> claim.extent.offset()));
     for (int i = 1; i < claims.size(); i++) {
       Claim first = claims.get(i - 1);
       Claim second = claims.get(i);
       Arguments.check(
-          first.slice.offset() + first.slice.length() <= second.slice.offset(),
+          first.extent.offset() + first.extent.length() <= second.extent.offset(),
           "the %s of %s and the %s of %s share memory; add tied weights once, and give each"
               + " gradient its own memory",
           first.role,

@@ -33,6 +33,11 @@ public abstract class Rule {
     options.validate(name());
   }
 
+  /** Whether the gradient is divided by {@code 1 + norm^2} before the loop sees it. */
+  boolean dampedByNorm() {
+    return false;
+  }
+
   /** The least that the loop adds to a denominator. */
   double smallestEpsilon() {
     return 1;

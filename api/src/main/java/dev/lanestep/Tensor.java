@@ -8,115 +8,99 @@ import dev.lanestep.kernel.Step;
 import dev.lanestep.kernel.Tiered;
 import java.lang.reflect.Array;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A parameter inside an optimizer, with its state and accumulator: where chunks meet the loops. */
-final class Tensor<A> {
-  /**
-   * Flushing tiny state at every step would cost a tenth of the step; this often, nearly nothing.
-   */
-  private static final int FLUSH_PERIOD = 32;
+/**
+ * A parameter inside an optimizer, with its state: where a gradient meets the rule's loop. Its work
+ * is cut into numbered parts, which different threads may run at once. Subclasses say where the
+ * gradient of a part is.
+ */
+abstract class Tensor<A> {
+  /** A gradient element that a step must not take. */
+  record Suspect(int index, double value) {}
+
+  /** A chunk of one row, which is the unit in which state is opened. */
+  interface Piece<E extends Exception> {
+    void visit(int at, int length) throws E;
+  }
 
   final Parameter parameter;
   final ElementType<A> type;
+  final Rule rule;
   final List<Moment> moments;
   final State<A> state;
   final double gradientLimit;
-  final Cohort cohort;
+  final A weights;
+  final int weightOffset;
+  final Tiered<ArrayOps<A>> ops;
 
-  private final A weights;
-  private final int weightOffset;
-  private final A gradient;
-  private final int gradientOffset;
+  /** The length of a row; a dense tensor is one row. */
+  final int width;
+
+  Cohort cohort;
+  boolean frozen;
+
   private final Tiered<RuleLoop<Step, A>> loop;
-  private final Tiered<ArrayOps<A>> ops;
-  private @Nullable A accumulator;
 
-  @SuppressWarnings("unchecked") // A parameter's arrays have one type, and bfloat16 implies float.
-  Tensor(Parameter parameter, Slice<A> weights, Cohort cohort, StatePrecision precision) {
+  @SuppressWarnings("unchecked") // Bfloat16 state has been refused for all but float.
+  Tensor(
+      Parameter parameter, Slice<A> weights, int width, Cohort cohort, StatePrecision precision) {
     this.parameter = parameter;
     this.type = weights.type();
     this.cohort = cohort;
-    this.moments = cohort.rule.moments();
-    this.gradientLimit = cohort.rule.gradientLimit(type);
+    this.rule = cohort.group.rule();
+    this.moments = rule.moments();
+    this.gradientLimit = rule.gradientLimit(type);
     this.weights = weights.array();
     this.weightOffset = weights.offset();
-    this.gradient = (A) parameter.gradient().array();
-    this.gradientOffset = parameter.gradient().offset();
+    this.width = Math.max(1, width);
     this.loop = WarmUp.request(Kernels.rule(cohort.step.getClass(), type));
     this.ops = Ops.of(type);
     this.state =
         precision == StatePrecision.FULL || moments.isEmpty()
             ? new FullState<>(type, moments.size(), parameter.length())
-            : (State<A>) new Bfloat16State(parameter.name(), moments.size(), parameter.length());
+            : (State<A>)
+                new Bfloat16State(
+                    parameter.name(), moments.size(), parameter.length() / this.width, this.width);
   }
 
-  /** Gives the state its initial values. */
-  void initialize(int at, int length, Workspace workspace) {
-    A[] opened = state.open(at, length, workspace);
-    for (int i = 0; i < opened.length; i++) {
-      ops.get().fill(opened[i], state.offset(at), length, moments.get(i).initial());
-    }
-    state.close(opened, at, length, 0);
-  }
+  abstract int parts();
 
-  /** The accumulator, allocated on first use. */
-  A accumulator() {
-    if (accumulator == null) {
-      accumulator = type.allocate(parameter.length());
-    }
-    return accumulator;
-  }
+  /** About how many elements a part touches. */
+  abstract int cost(int part);
+
+  /** Allocates the accumulator, unless it exists. */
+  abstract void prepareAccumulator();
 
   /** {@code accumulator = keep accumulator + share gradient}; a {@code keep} of 0 copies. */
-  void accumulate(int at, int length, double keep, double share) {
-    A sum = Objects.requireNonNull(accumulator);
-    if (keep == 0) {
-      System.arraycopy(gradient, gradientOffset + at, sum, at, length);
-      return;
-    }
-    if (keep != 1) {
-      ops.get().scale(sum, at, sum, at, keep, length);
-    }
-    ops.get().addScaled(sum, at, gradient, gradientOffset + at, share, length);
-  }
+  abstract void accumulate(int part, double keep, double share);
 
-  void clearGradient(int at, int length) {
-    ops.get().fill(gradient, gradientOffset + at, length, 0);
-  }
+  abstract void clearGradient(int part);
 
-  double norm(int at, int length, boolean accumulated, Workspace workspace) {
-    return Norms.ofChunk(
-        ops.get(), source(accumulated), sourceOffset(accumulated) + at, length, workspace.of(type));
-  }
+  /** The norm of a part of the gradient, or of the accumulator. */
+  abstract double norm(int part, boolean accumulated, Workspace workspace);
 
-  /** The first element whose gradient is not finite or is past {@code limit}, or -1. */
-  int indexPast(int at, int length, boolean accumulated, double limit) {
-    int offset = sourceOffset(accumulated);
-    int index = ops.get().indexPast(source(accumulated), offset + at, length, limit);
-    return index < 0 ? index : index - offset;
-  }
+  /** The first element of a part that is NaN or past {@code limit}. */
+  abstract @Nullable Suspect findPast(int part, boolean accumulated, double limit);
 
-  double gradientAt(int index, boolean accumulated) {
-    return Array.getDouble(source(accumulated), sourceOffset(accumulated) + index);
-  }
+  abstract void update(int part, boolean accumulated, Workspace workspace);
 
-  void update(int at, int length, boolean accumulated, Workspace workspace) {
-    A source = source(accumulated);
-    int sourceAt = sourceOffset(accumulated) + at;
+  /** Applies the cohort's step to one piece, and if asked flushes its tiny state to zero. */
+  final void updatePiece(
+      int at, int length, A gradient, int gradientAt, boolean flush, Workspace workspace) {
     if (cohort.rootOfGain != 1) {
       A tile = workspace.of(type).tile();
-      ops.get().scale(tile, 0, source, sourceAt, cohort.rootOfGain, length);
+      ops.get().scale(tile, 0, gradient, gradientAt, cohort.rootOfGain, length);
       ops.get().scale(tile, 0, tile, 0, cohort.rootOfGain, length);
-      source = tile;
-      sourceAt = 0;
+      gradient = tile;
+      gradientAt = 0;
     }
     A[] opened = state.open(at, length, workspace);
     int stateAt = state.offset(at);
     loop.get()
-        .update(cohort.step, weights, weightOffset + at, source, sourceAt, opened, stateAt, length);
-    if (cohort.steps % FLUSH_PERIOD == 0) {
+        .update(
+            cohort.step, weights, weightOffset + at, gradient, gradientAt, opened, stateAt, length);
+    if (flush) {
       for (int i = 0; i < opened.length; i++) {
         ops.get().flush(opened[i], stateAt, length, moments.get(i).kind().flushThreshold(type));
       }
@@ -124,27 +108,41 @@ final class Tensor<A> {
     state.close(opened, at, length, cohort.steps);
   }
 
-  double[] copyOfMoment(String name, Workspace workspace) {
+  /** Visits every piece, in the order of the elements. */
+  final <E extends Exception> void forEachPiece(Piece<E> piece) throws E {
+    for (int row = 0; row < parameter.length(); row += width) {
+      for (int chunk = 0; chunk < Chunks.count(width); chunk++) {
+        piece.visit(row + Chunks.start(chunk), Chunks.length(chunk, width));
+      }
+    }
+  }
+
+  final void initializeState(Workspace workspace) {
+    if (moments.stream().allMatch(moment -> moment.initial() == 0)) {
+      return;
+    }
+    forEachPiece(
+        (at, length) -> {
+          A[] opened = state.open(at, length, workspace);
+          for (int i = 0; i < opened.length; i++) {
+            ops.get().fill(opened[i], state.offset(at), length, moments.get(i).initial());
+          }
+          state.close(opened, at, length, 0);
+        });
+  }
+
+  final double[] copyOfMoment(String name, Workspace workspace) {
     List<String> names = moments.stream().map(Moment::name).toList();
     int moment = names.indexOf(name);
     Arguments.check(moment >= 0, "%s has no state named \"%s\", only %s", parameter, name, names);
     double[] copy = new double[parameter.length()];
-    for (int chunk = 0; chunk < Chunks.count(copy.length); chunk++) {
-      int at = Chunks.start(chunk);
-      int length = Chunks.length(chunk, copy.length);
-      A opened = state.open(at, length, workspace)[moment];
-      for (int i = 0; i < length; i++) {
-        copy[at + i] = Array.getDouble(opened, state.offset(at) + i);
-      }
-    }
+    forEachPiece(
+        (at, length) -> {
+          A opened = state.open(at, length, workspace)[moment];
+          for (int i = 0; i < length; i++) {
+            copy[at + i] = Array.getDouble(opened, state.offset(at) + i);
+          }
+        });
     return copy;
-  }
-
-  private A source(boolean accumulated) {
-    return accumulated ? Objects.requireNonNull(accumulator) : gradient;
-  }
-
-  private int sourceOffset(boolean accumulated) {
-    return accumulated ? 0 : gradientOffset;
   }
 }

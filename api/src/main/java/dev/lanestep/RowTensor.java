@@ -1,0 +1,99 @@
+package dev.lanestep;
+
+import java.lang.reflect.Array;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A table with a gradient for some rows. As these change with every step, it is one part. */
+final class RowTensor<A> extends Tensor<A> {
+  private final RowGradient<A> gradient;
+  private @Nullable RowGradient<A> accumulator;
+
+  RowTensor(Parameter parameter, Storage.Rows<A> storage, Cohort cohort, StatePrecision precision) {
+    super(parameter, storage.weights(), storage.gradient().width, cohort, precision);
+    this.gradient = storage.gradient();
+  }
+
+  @Override
+  int parts() {
+    return 1;
+  }
+
+  @Override
+  int cost(int part) {
+    return Math.min(parameter.length(), Chunks.MAX);
+  }
+
+  @Override
+  void prepareAccumulator() {
+    if (accumulator == null) {
+      accumulator = new RowGradient<>(type, gradient.rows, width);
+    }
+  }
+
+  RowGradient<A> accumulator() {
+    return Objects.requireNonNull(accumulator);
+  }
+
+  @Override
+  void accumulate(int part, double keep, double share) {
+    RowGradient<A> sum = accumulator();
+    if (keep == 0) {
+      sum.clear();
+    } else if (keep != 1) {
+      ops.get().scale(sum.values(), 0, sum.values(), 0, keep, elements(sum));
+    }
+    for (int slot = 0; slot < gradient.touchedRows(); slot++) {
+      sum.addScaled(gradient.rowOf(slot), gradient.values(), slot * width, share);
+    }
+  }
+
+  @Override
+  void clearGradient(int part) {
+    gradient.clear();
+  }
+
+  @Override
+  double norm(int part, boolean accumulated, Workspace workspace) {
+    RowGradient<A> source = source(accumulated);
+    return Norms.of(ops.get(), source.values(), elements(source), workspace.of(type));
+  }
+
+  @Override
+  @Nullable Suspect findPast(int part, boolean accumulated, double limit) {
+    RowGradient<A> source = source(accumulated);
+    int index = ops.get().indexPast(source.values(), 0, elements(source), limit);
+    return index < 0
+        ? null
+        : new Suspect(
+            source.rowOf(index / width) * width + index % width,
+            Array.getDouble(source.values(), index));
+  }
+
+  @Override
+  void update(int part, boolean accumulated, Workspace workspace) {
+    RowGradient<A> source = source(accumulated);
+    for (int slot = 0; slot < source.touchedRows(); slot++) {
+      int rowAt = source.rowOf(slot) * width;
+      for (int chunk = 0; chunk < Chunks.count(width); chunk++) {
+        int at = Chunks.start(chunk);
+        // Always flushed, as a row might never be touched at the steps of a period.
+        updatePiece(
+            rowAt + at,
+            Chunks.length(chunk, width),
+            source.values(),
+            slot * width + at,
+            true,
+            workspace);
+      }
+    }
+  }
+
+  private RowGradient<A> source(boolean accumulated) {
+    return accumulated ? accumulator() : gradient;
+  }
+
+  private int elements(RowGradient<A> rows) {
+    return rows.touchedRows() * width;
+  }
+}
