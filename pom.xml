@@ -145,6 +145,7 @@
       </activation>
       <modules>
         <module>tests</module>
+        <module>bench</module>
         <module>examples</module>
       </modules>
       <build>
@@ -220,6 +221,18 @@
       <properties>
         <output>target/demo</output>
       </properties>
+      <build>
+        <defaultGoal>compile</defaultGoal>
+      </build>
+    </profile>
+    <profile>
+      <id>bench</id>
+      <properties>
+        <output>target/bench</output>
+      </properties>
+      <modules>
+        <module>bench</module>
+      </modules>
       <build>
         <defaultGoal>compile</defaultGoal>
       </build>

@@ -1,0 +1,85 @@
+package dev.lanestep.bench;
+
+import com.fasterxml.jackson.core.JacksonException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.openjdk.jmh.util.ListStatistics;
+
+/**
+ * What the regression gate measures and compares.
+ *
+ * @param ratios for each scenario, Lanestep's time over the yardstick's in independent trials
+ */
+record Baseline(Machine machine, Map<String, List<Double>> ratios) {
+  /** A slowdown counts only if it is surely past this, which allows for the JIT's moods. */
+  private static final double MARGIN = 1.10;
+
+  private static final double CONFIDENCE = 0.95;
+  private static final int MIN_TRIALS = 3;
+
+  /** How much longer a scenario takes than in the baseline, with a confidence interval. */
+  record Change(String scenario, double factor, double low, double high) {
+    boolean slowed() {
+      return low > MARGIN;
+    }
+  }
+
+  /** Reads a baseline, refusing one that is not of this machine and these scenarios. */
+  static Baseline read(Path file, Machine machine, Set<String> scenarios) throws IOException {
+    String remedy = "; save one with the baseline command";
+    if (!Files.isRegularFile(file)) {
+      throw new Refusal("there is no baseline at " + file + remedy);
+    }
+    Baseline baseline;
+    try {
+      baseline = Json.read(file, Baseline.class);
+    } catch (JacksonException e) {
+      throw new Refusal(file + " is not a baseline (" + e.getOriginalMessage() + ")" + remedy);
+    }
+    if (baseline == null || !baseline.ratios.values().stream().allMatch(Baseline::usable)) {
+      throw new Refusal(
+          file + " needs " + MIN_TRIALS + " positive ratios for each scenario" + remedy);
+    }
+    if (!baseline.machine.equals(machine)) {
+      throw new Refusal(
+          file + " is from " + baseline.machine + ", but this is " + machine + remedy);
+    }
+    if (!baseline.ratios.keySet().equals(scenarios)) {
+      throw new Refusal(
+          file + " has scenarios " + baseline.ratios.keySet() + ", not " + scenarios + remedy);
+    }
+    return baseline;
+  }
+
+  private static boolean usable(List<Double> trials) {
+    return trials != null
+        && trials.size() >= MIN_TRIALS
+        && trials.stream().allMatch(x -> x != null && x > 0 && Double.isFinite(x));
+  }
+
+  /** Compares geometric means, with the errors of both sides added in quadrature. */
+  List<Change> changesTo(Baseline now) {
+    return now.ratios.keySet().stream()
+        .map(
+            scenario -> {
+              ListStatistics before = logs(scenario);
+              ListStatistics after = now.logs(scenario);
+              double shift = after.getMean() - before.getMean();
+              double error =
+                  Math.hypot(before.getMeanErrorAt(CONFIDENCE), after.getMeanErrorAt(CONFIDENCE));
+              return new Change(
+                  scenario, Math.exp(shift), Math.exp(shift - error), Math.exp(shift + error));
+            })
+        .toList();
+  }
+
+  private ListStatistics logs(String scenario) {
+    return Row.statistics(
+        Objects.requireNonNull(ratios.get(scenario)).stream().map(Math::log).toList());
+  }
+}

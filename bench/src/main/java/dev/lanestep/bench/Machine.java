@@ -1,0 +1,15 @@
+package dev.lanestep.bench;
+
+import dev.lanestep.Backend;
+
+/** What must be equal for two runs' ratios to be comparable, as far as a JVM can tell. */
+record Machine(int jdk, String vm, String architecture, int processors, String backend) {
+  static Machine current() {
+    return new Machine(
+        Runtime.version().feature(),
+        System.getProperty("java.vm.name"),
+        System.getProperty("os.arch"),
+        Runtime.getRuntime().availableProcessors(),
+        Backend.describe());
+  }
+}

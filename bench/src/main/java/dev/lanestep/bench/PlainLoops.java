@@ -1,0 +1,116 @@
+package dev.lanestep.bench;
+
+/**
+ * The rules as one would write them by hand for C2 to auto-vectorize: one index for all arrays, no
+ * branches, constants folded, one root and one division.
+ */
+final class PlainLoops {
+  private static final float RATE = (float) Algorithm.RATE;
+  private static final float EPSILON = (float) Algorithm.EPSILON;
+
+  private PlainLoops() {}
+
+  static void sgd(float[] p, float[] g, int from, int to, float scale) {
+    float rate = RATE * scale;
+    for (int i = from; i < to; i++) {
+      p[i] -= rate * g[i];
+    }
+  }
+
+  static void momentum(float[] p, float[] g, float[] b, int from, int to, float scale) {
+    for (int i = from; i < to; i++) {
+      float next = (float) Algorithm.MU * b[i] + scale * g[i];
+      b[i] = next;
+      p[i] -= RATE * next;
+    }
+  }
+
+  static void adaGrad(float[] p, float[] g, float[] s, int from, int to, float scale) {
+    for (int i = from; i < to; i++) {
+      float x = scale * g[i];
+      float sum = s[i] + x * x;
+      s[i] = sum;
+      p[i] -= RATE * x / ((float) Math.sqrt(sum) + (float) Algorithm.ADAGRAD_EPSILON);
+    }
+  }
+
+  static void rmsProp(float[] p, float[] g, float[] v, int from, int to, float scale) {
+    float gain = (float) (1 - Algorithm.RHO) * scale * scale;
+    float rate = RATE * scale;
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      float square = (float) Algorithm.RHO * v[i] + gain * x * x;
+      v[i] = square;
+      p[i] -= rate * x / ((float) Math.sqrt(square) + EPSILON);
+    }
+  }
+
+  /** Takes the rate and epsilon with the bias corrections folded in. */
+  static void adam(
+      float[] p,
+      float[] g,
+      float[] m,
+      float[] v,
+      int from,
+      int to,
+      float scale,
+      float shrink,
+      float rate,
+      float epsilon) {
+    float gain1 = (float) (1 - Algorithm.BETA1) * scale;
+    float gain2 = (float) (1 - Algorithm.BETA2) * scale * scale;
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      float mean = (float) Algorithm.BETA1 * m[i] + gain1 * x;
+      float square = (float) Algorithm.BETA2 * v[i] + gain2 * x * x;
+      m[i] = mean;
+      v[i] = square;
+      p[i] = shrink * p[i] - rate * mean / ((float) Math.sqrt(square) + epsilon);
+    }
+  }
+
+  /** Four sums, as C2 does not reorder one; call it on blocks, as they are floats. */
+  static double sumSquares(float[] g, int from, int to) {
+    float a = 0;
+    float b = 0;
+    float c = 0;
+    float d = 0;
+    int i = from;
+    for (; i < to - 3; i += 4) {
+      a += g[i] * g[i];
+      b += g[i + 1] * g[i + 1];
+      c += g[i + 2] * g[i + 2];
+      d += g[i + 3] * g[i + 3];
+    }
+    for (; i < to; i++) {
+      a += g[i] * g[i];
+    }
+    return (a + b) + (c + d);
+  }
+
+  /** {@code a += g}: accumulation, and the ceiling of a rule without state. */
+  static void add(float[] g, float[] a, int from, int to) {
+    for (int i = from; i < to; i++) {
+      a[i] += g[i];
+    }
+  }
+
+  /** The ceiling of a rule with one array of state. */
+  static void add(float[] g, float[] a, float[] b, int from, int to) {
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      a[i] += x;
+      b[i] += x;
+    }
+  }
+
+  /** The ceiling of a rule with two. */
+  static void add(float[] g, float[] a, float[] b, float[] c, int from, int to) {
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      a[i] += x;
+      b[i] += x;
+      c[i] += x;
+    }
+  }
+}

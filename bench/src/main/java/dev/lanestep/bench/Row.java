@@ -1,0 +1,39 @@
+package dev.lanestep.bench;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.util.ListStatistics;
+
+/**
+ * The result of a scenario.
+ *
+ * @param nanos each entrant's time for one call, in each round
+ */
+record Row(Scenario scenario, Map<Entrant, List<Double>> nanos) {
+  /** The median time of one call. */
+  double time(Entrant entrant) {
+    return median(rounds(entrant));
+  }
+
+  /** How many times longer {@code a} takes than {@code b}: the median over rounds. */
+  double ratio(Entrant a, Entrant b) {
+    return median(
+        IntStream.range(0, rounds(a).size())
+            .mapToObj(i -> rounds(a).get(i) / rounds(b).get(i))
+            .toList());
+  }
+
+  static double median(List<Double> values) {
+    return statistics(values).getPercentile(50);
+  }
+
+  static ListStatistics statistics(List<Double> values) {
+    return new ListStatistics(values.stream().mapToDouble(Double::doubleValue).toArray());
+  }
+
+  private List<Double> rounds(Entrant entrant) {
+    return Objects.requireNonNull(nanos.get(entrant));
+  }
+}

@@ -1,0 +1,35 @@
+package dev.lanestep.bench;
+
+import java.util.Arrays;
+import java.util.Locale;
+
+/**
+ * One row of the comparison.
+ *
+ * @param shape as {@link Shapes#lengths} reads it; for sparse work, the rows of the table
+ */
+record Scenario(Work work, Algorithm algorithm, String shape, int threads) {
+  static Scenario parse(String id) {
+    String[] parts = id.toUpperCase(Locale.ROOT).split("/", -1);
+    return new Scenario(
+        Work.valueOf(parts[0]),
+        Algorithm.valueOf(parts[1]),
+        parts[2].toLowerCase(Locale.ROOT),
+        Integer.parseInt(parts[3]));
+  }
+
+  String id() {
+    return (work + "/" + algorithm + "/" + shape + "/" + threads).toLowerCase(Locale.ROOT);
+  }
+
+  int[] lengths() {
+    return Shapes.lengths(shape);
+  }
+
+  /** The weights that one call updates. */
+  long elements() {
+    return work == Work.SPARSE
+        ? Data.SPARSE_ROWS * Data.SPARSE_WIDTH
+        : Arrays.stream(lengths()).asLongStream().sum();
+  }
+}

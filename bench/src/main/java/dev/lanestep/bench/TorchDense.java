@@ -1,0 +1,167 @@
+package dev.lanestep.bench;
+
+import static dev.lanestep.bench.Algorithm.RATE;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.bytedeco.javacpp.FloatPointer;
+import org.bytedeco.javacpp.PointerScope;
+import org.bytedeco.pytorch.IValue;
+import org.bytedeco.pytorch.RMSprop;
+import org.bytedeco.pytorch.RMSpropOptions;
+import org.bytedeco.pytorch.Tensor;
+import org.bytedeco.pytorch.TensorVector;
+import org.bytedeco.pytorch.global.torch;
+
+/**
+ * PyTorch's fused CPU kernels, and its own RMSprop, which has none. They are called without Python,
+ * and all tensors share one step count that is advanced for free, both in the peer's favor.
+ */
+final class TorchDense implements Contender {
+  private final PointerScope scope = new PointerScope();
+  private final Work work;
+  private final List<Tensor> weights = new ArrayList<>();
+  private final List<Tensor> gradients = new ArrayList<>();
+  private final List<Tensor> sources;
+  private final List<Tensor> consumed;
+  private final TensorVector parameters = new TensorVector();
+  private final FloatPointer stepCount;
+  private final Runnable update;
+  private final Runnable zero;
+  private long steps;
+
+  TorchDense(Scenario scenario) {
+    torch.set_num_threads(scenario.threads());
+    work = scenario.work();
+    torch.ScalarType type = work == Work.DOUBLE ? torch.ScalarType.Double : torch.ScalarType.Float;
+    for (int length : scenario.lengths()) {
+      weights.add(Torch.tensor(Data.weights(length)).to(type));
+      gradients.add(Torch.tensor(Data.gradients(length)).to(type));
+    }
+    sources = work == Work.WHOLE ? gradients.stream().map(Tensor::clone).toList() : gradients;
+    consumed = work.microBatches > 0 ? zeros() : gradients;
+    for (int i = 0; i < weights.size(); i++) {
+      weights.get(i).mutable_grad().put(consumed.get(i));
+      parameters.push_back(weights.get(i));
+    }
+    Tensor count = Torch.tensor(new float[1]);
+    stepCount = Torch.floats(count);
+    update = update(scenario.algorithm(), Collections.nCopies(weights.size(), count));
+    zero = Torch.operator("_foreach_zero_", gradients);
+  }
+
+  private Runnable update(Algorithm algorithm, List<Tensor> counts) {
+    IValue none = new IValue();
+    // The fused kernels divide by this as they go, which saves the peer a pass.
+    IValue divisor =
+        work.microBatches > 0 ? new IValue(Torch.tensor(new float[] {work.microBatches})) : none;
+    return switch (algorithm) {
+      case SGD ->
+          Torch.operator(
+              "_fused_sgd_",
+              weights,
+              consumed,
+              List.of(),
+              0.0,
+              0.0,
+              RATE,
+              0.0,
+              false,
+              false,
+              false,
+              divisor,
+              none);
+      case MOMENTUM ->
+          Torch.operator(
+              "_fused_sgd_",
+              weights,
+              consumed,
+              zeros(),
+              0.0,
+              Algorithm.MU,
+              RATE,
+              0.0,
+              false,
+              false,
+              false,
+              divisor,
+              none);
+      case ADAGRAD ->
+          Torch.operator(
+              "_fused_adagrad_",
+              weights,
+              consumed,
+              zeros(),
+              counts,
+              RATE,
+              0.0,
+              0.0,
+              Algorithm.ADAGRAD_EPSILON,
+              false,
+              divisor,
+              none);
+      case RMSPROP -> new RMSprop(parameters, new RMSpropOptions(RATE))::step;
+      case ADAM, ADAMW ->
+          Torch.operator(
+              algorithm == Algorithm.ADAM ? "_fused_adam_" : "_fused_adamw_",
+              weights,
+              consumed,
+              zeros(),
+              zeros(),
+              List.of(),
+              counts,
+              RATE,
+              Algorithm.BETA1,
+              Algorithm.BETA2,
+              algorithm.weightDecay(),
+              Algorithm.EPSILON,
+              false,
+              false,
+              divisor,
+              none);
+    };
+  }
+
+  private List<Tensor> zeros() {
+    return weights.stream().map(torch::zeros_like).toList();
+  }
+
+  @Override
+  public void step() {
+    for (int batch = 0; batch < work.microBatches; batch++) {
+      for (int i = 0; i < gradients.size(); i++) {
+        if (batch == 0) {
+          consumed.get(i).copy_(gradients.get(i));
+        } else {
+          consumed.get(i).add_(gradients.get(i));
+        }
+      }
+    }
+    if (work == Work.WHOLE) {
+      torch.clip_grad_norm_(parameters, Work.CLIP);
+    }
+    stepCount.put((float) ++steps);
+    update.run();
+    if (work == Work.WHOLE) {
+      zero.run();
+    }
+  }
+
+  @Override
+  public void refill() {
+    for (int i = 0; i < gradients.size(); i++) {
+      gradients.get(i).copy_(sources.get(i));
+    }
+  }
+
+  @Override
+  public double weight(int index) {
+    return weights.get(weights.size() - 1).get(index).item_double();
+  }
+
+  @Override
+  public void close() {
+    scope.close();
+  }
+}

@@ -1,0 +1,26 @@
+package dev.lanestep.bench;
+
+/** What one timed call does. */
+enum Work {
+  /** The update alone. */
+  BARE(0),
+  /** The update alone, in double precision. */
+  DOUBLE(0),
+  /** Norm, clip, update and zeroing. The gradients are refilled, untimed, before each call. */
+  WHOLE(0),
+  ACCUMULATE4(4),
+  ACCUMULATE16(16),
+  /** Summing and applying the gradients of some rows of a table. */
+  SPARSE(0),
+  /** The default step after a history that could slow it. */
+  HISTORY(0);
+
+  /** Below the norm of any benchmark's gradients, so that clipping always has an effect. */
+  static final double CLIP = 0.1;
+
+  final int microBatches;
+
+  Work(int microBatches) {
+    this.microBatches = microBatches;
+  }
+}

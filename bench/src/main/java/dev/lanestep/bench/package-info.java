@@ -1,0 +1,3 @@
+/** Lanestep beside its peers under JMH, and the regression gate. */
+@org.jspecify.annotations.NullMarked
+package dev.lanestep.bench;

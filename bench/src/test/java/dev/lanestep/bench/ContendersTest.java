@@ -1,0 +1,41 @@
+package dev.lanestep.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class ContendersTest {
+  private static final List<Entrant> PAIR = List.of(Entrant.LANESTEP, Entrant.LOOP);
+
+  private static void compare(Scenario ours, Scenario theirs) {
+    Agreement.check(
+        ours, PAIR, List.of(Entrant.LANESTEP.create(ours), Entrant.LOOP.create(theirs)));
+  }
+
+  @ParameterizedTest
+  @EnumSource(Algorithm.class)
+  void thePlainLoopComputesTheSameUpdate(Algorithm algorithm) {
+    for (Work work : List.of(Work.BARE, Work.WHOLE, Work.ACCUMULATE4)) {
+      Scenario scenario = new Scenario(work, algorithm, "3x77", 2);
+      assertThatCode(() -> compare(scenario, scenario)).doesNotThrowAnyException();
+    }
+  }
+
+  @Test
+  void anotherUpdateIsNoticed() {
+    assertThatThrownBy(
+            () -> compare(Scenario.parse("bare/adam/77/1"), Scenario.parse("bare/adagrad/77/1")))
+        .hasMessageContaining("LOOP moves weight");
+  }
+
+  @Test
+  void theRealModelsHaveTheirPublishedSizes() {
+    assertThat(Scenario.parse("bare/adam/gpt2/1").elements()).isEqualTo(124_439_808);
+    assertThat(Scenario.parse("bare/adam/resnet50/1").elements()).isEqualTo(25_557_032);
+  }
+}
