@@ -212,6 +212,19 @@
         </plugins>
       </build>
     </profile>
+    <!-- Runs the fuzzer: see docs/fuzzing.md. -->
+    <profile>
+      <id>fuzz</id>
+      <modules>
+        <module>tests</module>
+      </modules>
+      <properties>
+        <output>target/fuzz</output>
+      </properties>
+      <build>
+        <defaultGoal>compile</defaultGoal>
+      </build>
+    </profile>
     <!-- Runs an example: digits, or the one named by -Dexample. -->
     <profile>
       <id>demo</id>

@@ -17,6 +17,10 @@
       <artifactId>lanestep-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <!-- Pinned: later versions write unrelated messages into the test output. -->
@@ -29,4 +33,34 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <fuzz.seconds>60</fuzz.seconds>
+        <fuzz.seed>random</fuzz.seed>
+        <fuzz.flags>--add-modules=jdk.incubator.vector -Dlanestep.backend=vector</fuzz.flags>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>compile</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <commandlineArgs>${fuzz.flags} -classpath %classpath dev.lanestep.fuzz.FuzzCommand --seconds=${fuzz.seconds} --seed=${fuzz.seed}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
