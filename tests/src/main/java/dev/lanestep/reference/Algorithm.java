@@ -19,6 +19,7 @@ import dev.lanestep.AdaGrad;
 import dev.lanestep.Adam;
 import dev.lanestep.AdamFamily;
 import dev.lanestep.AdamW;
+import dev.lanestep.NaturalGradient;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
@@ -30,7 +31,8 @@ public enum Algorithm {
   ADA_GRAD,
   RMS_PROP,
   ADAM,
-  ADAM_W;
+  ADAM_W,
+  NATURAL_GRADIENT;
 
   /** This rule with no option changed. */
   public RuleSpec defaults() {
@@ -75,6 +77,7 @@ public enum Algorithm {
               true,
               WEIGHT_DECAY,
               this == ADAM ? 0.0 : 0.01);
+      case NATURAL_GRADIENT -> Map.of();
     };
   }
 
@@ -102,6 +105,7 @@ public enum Algorithm {
               .withWeightDecay(spec.number(WEIGHT_DECAY));
       case ADAM -> adam(Adam.defaults(), spec);
       case ADAM_W -> adam(AdamW.defaults(), spec);
+      case NATURAL_GRADIENT -> NaturalGradient.defaults();
     };
   }
 

@@ -2,6 +2,7 @@ package dev.lanestep.reference;
 
 import dev.lanestep.EpsilonPlacement;
 import dev.lanestep.Rule;
+import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,7 +14,7 @@ import java.util.TreeMap;
  *
  * @param changed the options that were set; the others have their defaults
  */
-public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) {
+public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) implements Serializable {
   /** Refuses options that the rule does not have. */
   public RuleSpec {
     changed = Collections.unmodifiableMap(new TreeMap<>(changed));
@@ -27,6 +28,22 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) {
     Map<Option, Object> copy = new HashMap<>(changed);
     copy.put(option, value);
     return new RuleSpec(algorithm, copy);
+  }
+
+  /** A copy with one option back at its default. */
+  public RuleSpec without(Option option) {
+    Map<Option, Object> copy = new HashMap<>(changed);
+    copy.remove(option);
+    return new RuleSpec(algorithm, copy);
+  }
+
+  /** Whether the options go together. */
+  public boolean isConsistent() {
+    if (flag(Option.NESTEROV)) {
+      return number(Option.MOMENTUM) > 0 && !flag(Option.AVERAGED_MOMENTUM);
+    }
+    return changed.get(Option.PLACEMENT) != EpsilonPlacement.BEFORE_CORRECTION
+        || has(Option.BIAS_CORRECTION);
   }
 
   /** Whether the rule has this option at all. */

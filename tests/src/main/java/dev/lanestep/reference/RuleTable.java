@@ -5,6 +5,7 @@ import static dev.lanestep.EpsilonPlacement.INSIDE_ROOT;
 import static dev.lanestep.reference.Algorithm.ADAM;
 import static dev.lanestep.reference.Algorithm.ADAM_W;
 import static dev.lanestep.reference.Algorithm.ADA_GRAD;
+import static dev.lanestep.reference.Algorithm.NATURAL_GRADIENT;
 import static dev.lanestep.reference.Algorithm.RMS_PROP;
 import static dev.lanestep.reference.Algorithm.SGD;
 import static dev.lanestep.reference.Option.AMS_GRAD;
@@ -48,7 +49,8 @@ public final class RuleTable {
           ADAM.defaults().with(EPSILON, 1e-3).with(PLACEMENT, INSIDE_ROOT),
           ADAM.defaults().with(EPSILON, 1e-3).with(PLACEMENT, BEFORE_CORRECTION),
           ADAM_W.defaults(),
-          ADAM_W.defaults().with(BETA2, 0.9).with(AMS_GRAD, true).with(WEIGHT_DECAY, 0.3));
+          ADAM_W.defaults().with(BETA2, 0.9).with(AMS_GRAD, true).with(WEIGHT_DECAY, 0.3),
+          NATURAL_GRADIENT.defaults());
 
   private RuleTable() {}
 

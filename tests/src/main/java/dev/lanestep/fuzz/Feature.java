@@ -1,0 +1,34 @@
+package dev.lanestep.fuzz;
+
+/**
+ * Something that scenarios may use. With none, they step dense float arrays at a constant rate, on
+ * finite gradients of moderate size.
+ */
+public enum Feature {
+  /** Tensors of doubles. */
+  DOUBLE,
+  /** State in bfloat16. */
+  BFLOAT16,
+  /** Clipping by the global norm, which a step must then report. */
+  CLIPPING,
+  /** Weighted micro-batches. */
+  ACCUMULATION,
+  /** Rates that change with the step count. */
+  SCHEDULES,
+  /** The three policies, on gradients that are huge, infinite or NaN. */
+  NON_FINITE,
+  /** Gradients that are cleared as they are consumed. */
+  ZEROING,
+  /** Tensors with a rule or rate of their own. */
+  GROUPS,
+  /** Freezing and unfreezing. */
+  FREEZING,
+  /** Tensors that start partway into their arrays. */
+  SLICES,
+  /** Tables with row-sparse gradients. */
+  ROWS,
+  /** Several threads, and now and then a model large enough for them. */
+  THREADS,
+  /** Saving, loading, restarting, and damaged checkpoints. */
+  CHECKPOINTS
+}

@@ -1,0 +1,229 @@
+package dev.lanestep.fuzz;
+
+import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.NonFinite;
+import dev.lanestep.StatePrecision;
+import dev.lanestep.reference.Option;
+import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.Rate;
+import dev.lanestep.reference.RuleSpec;
+import dev.lanestep.reference.RuleTable;
+import dev.lanestep.reference.Setup;
+import dev.lanestep.reference.Setup.Settings;
+import dev.lanestep.reference.TensorSpec;
+import dev.lanestep.reference.TensorSpec.Group;
+import dev.lanestep.reference.TensorSpec.Storage;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+
+/** Turns a seed into a scenario. */
+final class Generator {
+  /** The library cuts a tensor after this many elements, and then after every {@link #CHUNK}. */
+  private static final int FIRST_CHUNK = 4108;
+
+  private static final int CHUNK = 4096;
+
+  /** Enough weights for the library to use a second thread. */
+  private static final int THREADED_LENGTH = 50_000;
+
+  /** Enough steps for the library to flush its state at least once. */
+  private static final int LONG_RUN = 70;
+
+  private final SplittableRandom random;
+  private final Set<Feature> features;
+  private final Predicate<RuleSpec> supported;
+  private final List<Call> calls = new ArrayList<>();
+
+  private Generator(SplittableRandom random, Set<Feature> features, Predicate<RuleSpec> supported) {
+    this.random = random;
+    this.features = features;
+    this.supported = supported;
+  }
+
+  /** A scenario with one of the subject's rules, its options varied, and some of its features. */
+  static Scenario anyScenario(long seed, Subject subject) {
+    SplittableRandom random = new SplittableRandom(seed);
+    Set<Feature> features = EnumSet.noneOf(Feature.class);
+    for (Feature feature : Feature.values()) {
+      // bfloat16 rules out doubles, so it is drawn less often.
+      if (random.nextInt(feature == Feature.BFLOAT16 ? 4 : 2) == 0
+          && subject.features().contains(feature)) {
+        features.add(feature);
+      }
+    }
+    Generator generator = new Generator(random, features, subject::supports);
+    return generator.scenario(generator.rule());
+  }
+
+  /** A scenario with this rule and all of these features, but for those that exclude another. */
+  static Scenario scenario(long seed, RuleSpec rule, Set<Feature> features) {
+    return new Generator(new SplittableRandom(seed), features, any -> true).scenario(rule);
+  }
+
+  private Scenario scenario(RuleSpec rule) {
+    List<Group> groups = new ArrayList<>(List.of(Group.NONE));
+    if (uses(Feature.GROUPS)) {
+      groups.addAll(
+          List.of(new Group(rule(), null), new Group(null, rate()), new Group(rule(), rate())));
+    }
+    boolean bfloat16 =
+        uses(Feature.BFLOAT16)
+            && rule.allowsBfloat16()
+            && groups.stream().allMatch(g -> g.rule() == null || g.rule().allowsBfloat16());
+    List<TensorSpec> tensors = new ArrayList<>();
+    for (int i = random.nextInt(uses(Feature.GROUPS) ? 2 : 1, 5); i > 0; i--) {
+      boolean doubles = uses(Feature.DOUBLE) && !bfloat16 && !oneIn(4);
+      Precision precision = doubles ? Precision.DOUBLE : Precision.FLOAT;
+      tensors.add(tensor("t" + tensors.size(), precision, Dice.pickFrom(random, groups)));
+    }
+    boolean small = tensors.stream().mapToInt(TensorSpec::length).sum() < 200;
+    calls.add(setWeights());
+    for (int round = small && oneIn(8) ? LONG_RUN : random.nextInt(2, small ? 12 : 5);
+        round > 0;
+        round--) {
+      addRound(tensors);
+    }
+    return new Scenario(new Setup(rule, rate(), settings(bfloat16), tensors), calls);
+  }
+
+  private RuleSpec rule() {
+    List<RuleSpec> rows = RuleTable.rows().stream().filter(supported).toList();
+    if (rows.isEmpty()) {
+      throw new IllegalArgumentException("the subject supports no row of the RuleTable");
+    }
+    RuleSpec rule = Dice.pickFrom(random, rows);
+    for (Option option : Option.values()) {
+      if (rule.has(option) && oneIn(4)) {
+        RuleSpec varied = rule.with(option, value(option));
+        rule = varied.isConsistent() && supported.test(varied) ? varied : rule;
+      }
+    }
+    return rule;
+  }
+
+  private Object value(Option option) {
+    return switch (option) {
+      case NESTEROV, AVERAGED_MOMENTUM, CENTERED, AMS_GRAD, BIAS_CORRECTION -> random.nextBoolean();
+      case MOMENTUM, DECAY, BETA1, BETA2 -> pick(0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
+      case INITIAL_ACCUMULATOR, WEIGHT_DECAY -> pick(0.0, 1e-4, 0.1, 2.0);
+      case EPSILON -> pick(1e-16, 1e-12, 1e-6, 1e-3, 1.0);
+      case PLACEMENT -> pick(EpsilonPlacement.values());
+    };
+  }
+
+  private Rate rate() {
+    double initial = oneIn(20) ? pick(0.0, 1e-9, 100.0) : pick(1e-3, 0.1, 1.0);
+    return new Rate(initial, uses(Feature.SCHEDULES) ? pick(0.0, 0.8, 0.95, 1.1) : 1);
+  }
+
+  private Settings settings(boolean bfloat16) {
+    return new Settings(
+        uses(Feature.CLIPPING) ? pick(1e-6, 0.01, 1.0, 1.0, 1e3, 1e20) : Double.POSITIVE_INFINITY,
+        uses(Feature.ZEROING),
+        uses(Feature.NON_FINITE) ? pick(NonFinite.values()) : NonFinite.FAIL,
+        bfloat16 ? StatePrecision.BFLOAT16 : StatePrecision.FULL,
+        uses(Feature.THREADS) ? pick(2, 3, 8) : 1);
+  }
+
+  private TensorSpec tensor(String name, Precision precision, Group group) {
+    if (uses(Feature.ROWS) && !oneIn(3)) {
+      boolean wide = oneIn(30);
+      int width = wide ? nearChunkBorder() : pick(1, 3, 8, 17, 64);
+      int rows = wide ? 2 : oneIn(15) ? 2 * CHUNK / width : random.nextInt(1, 9);
+      return new TensorSpec(name, precision, Storage.ROWS, rows, width, group);
+    }
+    Storage storage = uses(Feature.SLICES) && !oneIn(4) ? Storage.SLICE : Storage.ARRAY;
+    return new TensorSpec(name, precision, storage, length(), 1, group);
+  }
+
+  private int length() {
+    if (uses(Feature.THREADS) && oneIn(100)) {
+      return THREADED_LENGTH + random.nextInt(CHUNK);
+    }
+    return oneIn(30) ? nearChunkBorder() : random.nextInt(pick(4, 20, 70, 70, 300));
+  }
+
+  private int nearChunkBorder() {
+    return pick(CHUNK, FIRST_CHUNK, FIRST_CHUNK, FIRST_CHUNK + CHUNK) + random.nextInt(-2, 3);
+  }
+
+  /** Adds one step, and what leads up to it. */
+  private void addRound(List<TensorSpec> tensors) {
+    if (oneIn(3)) {
+      calls.add(setWeights());
+    }
+    addInterruption(tensors);
+    if (uses(Feature.ACCUMULATION) && !oneIn(8)) {
+      for (int batch = pick(1, 2, 2, 2, 3, 5); batch > 0; batch--) {
+        addBackward();
+        calls.add(new Call.Accumulate(batchWeight()));
+        if (oneIn(3)) {
+          addInterruption(tensors);
+        }
+      }
+    } else {
+      addBackward();
+    }
+    calls.add(new Call.Step());
+  }
+
+  private void addBackward() {
+    if (oneIn(10)) {
+      return; // The call then meets the gradients that the last one left.
+    }
+    Values values =
+        uses(Feature.NON_FINITE) && oneIn(5)
+            ? pick(Values.HUGE, Values.SPOILED)
+            : oneIn(2)
+                ? Values.ORDINARY
+                : pick(Values.ZERO, Values.TINY, Values.STEADY, Values.AWKWARD, Values.VANISHING);
+    calls.add(new Call.Backward(values, seed()));
+  }
+
+  private void addInterruption(List<TensorSpec> tensors) {
+    if (uses(Feature.FREEZING) && oneIn(2)) {
+      calls.add(new Call.ToggleFrozen(Dice.pickFrom(random, tensors).name()));
+    }
+    if (uses(Feature.CHECKPOINTS) && oneIn(2)) {
+      calls.add(
+          Dice.<Call>pick(
+              random,
+              new Call.Save(),
+              new Call.Load(),
+              new Call.Restart(),
+              new Call.LoadDamaged(seed())));
+    }
+  }
+
+  private double batchWeight() {
+    return oneIn(10)
+        ? pick(0.0, 0.0, 1e-25, 1e25, -1.0, Double.NaN, Double.POSITIVE_INFINITY)
+        : pick(1.0, 1.0, 3.0, 32.0, 0.37);
+  }
+
+  private Call setWeights() {
+    return new Call.SetWeights(
+        pick(Values.ZERO, Values.ZERO, Values.ORDINARY, Values.ORDINARY, Values.AWKWARD), seed());
+  }
+
+  private int seed() {
+    return random.nextInt(1_000_000);
+  }
+
+  private boolean uses(Feature feature) {
+    return features.contains(feature);
+  }
+
+  private boolean oneIn(int odds) {
+    return random.nextInt(odds) == 0;
+  }
+
+  @SafeVarargs
+  private <T> T pick(T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+}

@@ -1,0 +1,149 @@
+package dev.lanestep.fuzz;
+
+import dev.lanestep.Optimizer;
+import dev.lanestep.Parameter;
+import dev.lanestep.ParameterGroup;
+import dev.lanestep.RowGradient;
+import dev.lanestep.StepResult;
+import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.Setup;
+import dev.lanestep.reference.TensorSpec;
+import dev.lanestep.reference.TensorSpec.Group;
+import dev.lanestep.reference.TensorSpec.Storage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Drives an {@link Optimizer} through its public API. */
+class LanestepDriver implements Driver {
+  /** A table's gradient, and how to get at an array of its type. */
+  private record Rows<A>(RowGradient<A> gradient, Precision precision, Function<Region, A> array) {
+    void set(int[] rows, double[] values) {
+      Region narrowed = new Region(precision, values.length, 0);
+      narrowed.write(values);
+      gradient.clear();
+      gradient.add(rows, array.apply(narrowed));
+    }
+  }
+
+  private final Setup setup;
+  private final List<Parameter> parameters = new ArrayList<>();
+  private final Map<Integer, Rows<?>> tables = new HashMap<>();
+  private Optimizer optimizer;
+
+  LanestepDriver(Setup setup, List<Tensor> tensors) {
+    this.setup = setup;
+    for (Tensor tensor : tensors) {
+      parameters.add(tensor.spec().storage() == Storage.ROWS ? table(tensor) : dense(tensor));
+    }
+    this.optimizer = build();
+  }
+
+  private static Parameter dense(Tensor tensor) {
+    String name = tensor.spec().name();
+    Region p = tensor.weights();
+    Region g = tensor.gradient();
+    boolean floats = tensor.spec().precision() == Precision.FLOAT;
+    if (tensor.spec().storage() == Storage.ARRAY) {
+      return floats
+          ? Parameter.of(name, p.floats(), g.floats())
+          : Parameter.of(name, p.doubles(), g.doubles());
+    }
+    return floats
+        ? Parameter.of(name, p.floats(), p.offset(), g.floats(), g.offset(), p.length())
+        : Parameter.of(name, p.doubles(), p.offset(), g.doubles(), g.offset(), p.length());
+  }
+
+  private Parameter table(Tensor tensor) {
+    TensorSpec spec = tensor.spec();
+    return spec.precision() == Precision.FLOAT
+        ? table(tensor, RowGradient.ofFloats(spec.rows(), spec.width()), Region::floats)
+        : table(tensor, RowGradient.ofDoubles(spec.rows(), spec.width()), Region::doubles);
+  }
+
+  private <A> Parameter table(Tensor tensor, RowGradient<A> gradient, Function<Region, A> array) {
+    tables.put(parameters.size(), new Rows<>(gradient, tensor.spec().precision(), array));
+    return Parameter.ofRows(tensor.spec().name(), array.apply(tensor.weights()), gradient);
+  }
+
+  private Optimizer build() {
+    Setup.Settings settings = setup.settings();
+    Optimizer.Builder builder =
+        Optimizer.builder(setup.rule().rule())
+            .learningRate(setup.rate())
+            .clipNorm(settings.clipNorm())
+            .zeroGradients(settings.zeroGradients())
+            .onNonFinite(settings.onNonFinite())
+            .statePrecision(settings.statePrecision())
+            .threads(settings.threads());
+    Map<Group, List<Parameter>> groups = new LinkedHashMap<>();
+    for (int t = 0; t < parameters.size(); t++) {
+      groups
+          .computeIfAbsent(setup.tensors().get(t).group(), g -> new ArrayList<>())
+          .add(parameters.get(t));
+    }
+    groups.forEach((group, members) -> add(builder, group, members));
+    return builder.build();
+  }
+
+  private static void add(Optimizer.Builder builder, Group overrides, List<Parameter> members) {
+    if (overrides.equals(Group.NONE)) {
+      builder.add(members);
+      return;
+    }
+    ParameterGroup group = ParameterGroup.of(members);
+    if (overrides.rule() != null) {
+      group = group.withRule(overrides.rule().rule());
+    }
+    builder.add(overrides.rate() == null ? group : group.withLearningRate(overrides.rate()));
+  }
+
+  @Override
+  public StepResult step() {
+    long before = optimizer.stepCount();
+    StepResult result = optimizer.step();
+    if (optimizer.stepCount() != before + (result.applied() ? 1 : 0)) {
+      throw new Mismatch("count", before + " became " + optimizer.stepCount() + " by " + result);
+    }
+    return result;
+  }
+
+  @Override
+  public Optional<double[]> state(int tensor, String name) {
+    return Optional.of(optimizer.state(parameters.get(tensor), name));
+  }
+
+  @Override
+  public void accumulate(double weight) {
+    optimizer.accumulate(weight);
+  }
+
+  @Override
+  public void setFrozen(int tensor, boolean frozen) {
+    if (frozen) {
+      optimizer.freeze(parameters.get(tensor));
+    } else {
+      optimizer.unfreeze(parameters.get(tensor));
+    }
+  }
+
+  @Override
+  public void setRows(int tensor, int[] rows, double[] values) {
+    Objects.requireNonNull(tables.get(tensor)).set(rows, values);
+  }
+
+  @Override
+  public int touchedRows(int tensor) {
+    return Objects.requireNonNull(tables.get(tensor)).gradient().touchedRows();
+  }
+
+  @Override
+  public void restart() {
+    optimizer = build();
+  }
+}

@@ -1,0 +1,192 @@
+package dev.lanestep.reference;
+
+import static dev.lanestep.reference.Precision.DOUBLE;
+
+import dev.lanestep.NonFinite;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The contract of an optimizer as a program: after any calls, what its tensors may hold. */
+public final class ReferenceOptimizer {
+  /** What the next step must do. */
+  public enum Verdict {
+    /** Nothing, as nothing is accumulated. */
+    IDLE,
+    APPLY,
+    REFUSE,
+    /** Apply or refuse: rounding decides which side of a limit the gradient is on. */
+    EITHER
+  }
+
+  private final Setup setup;
+  private final List<ReferenceTensor> tensors;
+  private final List<Double> batchWeights = new ArrayList<>();
+  private boolean accumulates;
+  private long stepCount;
+
+  /** Starts with weights and gradients of 0. */
+  public ReferenceOptimizer(Setup setup) {
+    this.setup = setup;
+    this.tensors = setup.tensors().stream().map(spec -> new ReferenceTensor(setup, spec)).toList();
+  }
+
+  /** The tensor at this position of the setup. */
+  public ReferenceTensor tensor(int index) {
+    return tensors.get(index);
+  }
+
+  /** How many steps have been applied. */
+  public long stepCount() {
+    return stepCount;
+  }
+
+  /** Takes the gradients as a micro-batch; false if the weight must be refused. */
+  public boolean accumulate(double weight) {
+    if (weight < 0 || !Double.isFinite(weight)) {
+      return false;
+    }
+    accumulates = true;
+    if (weight > 0) {
+      batchWeights.add(weight);
+      tensors.forEach(ReferenceTensor::accumulate);
+    }
+    zeroGradients();
+    return true;
+  }
+
+  /** Freezes or unfreezes a tensor; false if that must be refused, amid micro-batches. */
+  public boolean setFrozen(int index, boolean frozen) {
+    if (batchWeights.isEmpty()) {
+      tensor(index).setFrozen(frozen);
+    }
+    return batchWeights.isEmpty();
+  }
+
+  /** Takes what a checkpoint holds from {@code other}. */
+  public void restore(ReferenceOptimizer other) {
+    for (int i = 0; i < tensors.size(); i++) {
+      tensor(i).restore(other.tensor(i));
+    }
+    batchWeights.clear();
+    batchWeights.addAll(other.batchWeights);
+    accumulates = other.accumulates;
+    stepCount = other.stepCount;
+  }
+
+  /** Works out the next step, without taking it. */
+  public Step nextStep() {
+    return new Step();
+  }
+
+  private void zeroGradients() {
+    if (setup.settings().zeroGradients()) {
+      tensors.forEach(ReferenceTensor::clearGradient);
+    }
+  }
+
+  private void dropMicroBatches() {
+    batchWeights.clear();
+    tensors.forEach(ReferenceTensor::dropMicroBatches);
+  }
+
+  /** A step that is still to be applied or refused. */
+  public final class Step {
+    private final Map<ReferenceTensor, Map<Integer, Interval>> gradients = new LinkedHashMap<>();
+    private Interval norm;
+
+    private Step() {
+      double[] weights = batchWeights.stream().mapToDouble(Double::doubleValue).toArray();
+      for (ReferenceTensor tensor : tensors) {
+        if (!tensor.isFrozen()) {
+          gradients.put(tensor, tensor.meanGradient(weights));
+        }
+      }
+      norm = Sums.norm(gradients.values().stream().flatMap(g -> g.values().stream()).toList());
+    }
+
+    /** The optimizer's rate. */
+    public double rate() {
+      return setup.rate().rate(stepCount);
+    }
+
+    /** The global norm, after averaging and before clipping. */
+    public Interval norm() {
+      return norm;
+    }
+
+    /** Takes an allowed norm as the true one, so that the error of its sum is not counted twice. */
+    public void assumeNorm(double value) {
+      if (norm.isBounded()) {
+        norm = DOUBLE.exact(value).times(1);
+      }
+    }
+
+    /** What must happen. */
+    public Verdict verdict() {
+      if (accumulates && batchWeights.isEmpty()) {
+        return Verdict.IDLE;
+      }
+      if (setup.settings().onNonFinite() == NonFinite.UNCHECKED) {
+        return Verdict.APPLY;
+      }
+      boolean doubtful = !norm.isBounded();
+      for (ReferenceTensor tensor : gradients.keySet()) {
+        if (tensor.hasNonFinite()) {
+          return Verdict.REFUSE;
+        }
+        double limit = tensor.gradientLimit();
+        for (Interval g : clipped(tensor).values()) {
+          if (g.smallest() > limit) {
+            return Verdict.REFUSE;
+          }
+          doubtful |= g.largest() > limit;
+        }
+      }
+      return doubtful ? Verdict.EITHER : Verdict.APPLY;
+    }
+
+    /** Takes the step. */
+    public void apply() {
+      for (ReferenceTensor tensor : gradients.keySet()) {
+        tensor.step(clipped(tensor), stepCount, norm.times(clipFactor()));
+      }
+      stepCount++;
+      if (!accumulates) {
+        zeroGradients();
+      }
+      dropMicroBatches();
+    }
+
+    /** Refuses or skips the step. */
+    public void refuse() {
+      zeroGradients();
+      dropMicroBatches();
+    }
+
+    private Map<Integer, Interval> clipped(ReferenceTensor tensor) {
+      Map<Integer, Interval> clipped =
+          new TreeMap<>(gradients.getOrDefault(tensor, Collections.emptyMap()));
+      if (setup.settings().clips()) {
+        Interval factor = clipFactor();
+        clipped.replaceAll((index, g) -> g.times(factor));
+      }
+      return clipped;
+    }
+
+    private Interval clipFactor() {
+      double clip = setup.settings().clipNorm();
+      if (norm.largest() <= clip) {
+        return DOUBLE.exact(1);
+      }
+      return norm.isBounded()
+          ? DOUBLE
+              .between(clip / norm.largest(), Math.min(1, clip / norm.smallest()))
+              .within(16 * DOUBLE.minValue)
+          : DOUBLE.unbounded();
+    }
+  }
+}

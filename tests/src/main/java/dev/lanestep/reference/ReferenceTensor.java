@@ -1,0 +1,183 @@
+package dev.lanestep.reference;
+
+import dev.lanestep.StatePrecision;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What one parameter's weights, gradient, state and counter may be. */
+public final class ReferenceTensor {
+  /** A gradient, and the elements that have one: all, or those of the touched rows. */
+  private static final class Gradient {
+    final double[] values;
+    final BitSet present = new BitSet();
+
+    /** A cleared gradient. */
+    Gradient(TensorSpec spec) {
+      values = new double[spec.length()];
+      present.set(0, spec.length(), spec.storage() != TensorSpec.Storage.ROWS);
+    }
+  }
+
+  private final TensorSpec spec;
+  private final RuleSpec rule;
+  private final Rate rate;
+  private final List<Moment> moments;
+  private final boolean bfloat16;
+  private final Interval[] weights;
+  private final Interval[][] state;
+  private final List<Gradient> microBatches = new ArrayList<>();
+  private Gradient gradient;
+  private long steps;
+  private boolean frozen;
+
+  ReferenceTensor(Setup setup, TensorSpec spec) {
+    this.spec = spec;
+    this.rule = setup.ruleOf(spec);
+    this.rate = setup.rateOf(spec);
+    this.moments = Formulas.moments(rule);
+    this.bfloat16 = setup.settings().statePrecision() == StatePrecision.BFLOAT16;
+    this.gradient = new Gradient(spec);
+    this.weights = new Interval[spec.length()];
+    this.state = new Interval[moments.size()][spec.length()];
+    Arrays.fill(weights, spec.precision().exact(0));
+    for (int m = 0; m < state.length; m++) {
+      double initial = spec.precision().round(moments.get(m).initial());
+      Arrays.fill(state[m], stored(m, spec.precision().exact(initial)));
+    }
+  }
+
+  /** The weights. Overwrite one to say that its value is known. */
+  public Interval[] weights() {
+    return weights;
+  }
+
+  /** The names of the state arrays. */
+  public List<String> stateNames() {
+    return moments.stream().map(Moment::name).toList();
+  }
+
+  /** One array of the state. Overwrite an element to say that its value is known. */
+  public Interval[] state(String name) {
+    return state[stateNames().indexOf(name)];
+  }
+
+  /** The gradient as the trainer would now find it, with 0 in rows that have none. */
+  public double[] gradient() {
+    return gradient.values;
+  }
+
+  /** How many rows have a gradient. */
+  public int touchedRows() {
+    return gradient.present.cardinality() / spec.width();
+  }
+
+  /** How many steps this parameter has taken. */
+  public long steps() {
+    return steps;
+  }
+
+  /** Whether steps pass this parameter by. */
+  public boolean isFrozen() {
+    return frozen;
+  }
+
+  /** Replaces the gradient of a dense parameter. */
+  public void setGradient(double[] values) {
+    gradient = new Gradient(spec);
+    System.arraycopy(values, 0, gradient.values, 0, values.length);
+  }
+
+  /** Replaces the gradient of a table. A repeated row is summed, in the order given. */
+  public void setRows(int[] rows, double[] values) {
+    gradient = new Gradient(spec);
+    for (int i = 0; i < values.length; i++) {
+      int at = rows[i / spec.width()] * spec.width() + i % spec.width();
+      gradient.values[at] = spec.precision().round(gradient.values[at] + values[i]);
+      gradient.present.set(at);
+    }
+  }
+
+  void setFrozen(boolean frozen) {
+    this.frozen = frozen;
+  }
+
+  void clearGradient() {
+    gradient = new Gradient(spec);
+  }
+
+  void accumulate() {
+    microBatches.add(gradient);
+  }
+
+  void dropMicroBatches() {
+    microBatches.clear();
+  }
+
+  /** Takes what a checkpoint holds from {@code other}; the gradient is the trainer's, and stays. */
+  void restore(ReferenceTensor other) {
+    System.arraycopy(other.weights, 0, weights, 0, weights.length);
+    Arrays.setAll(state, m -> other.state[m].clone());
+    microBatches.clear();
+    microBatches.addAll(other.microBatches);
+    steps = other.steps;
+    frozen = other.frozen;
+  }
+
+  double gradientLimit() {
+    return Formulas.gradientLimit(rule, spec.precision());
+  }
+
+  /** Whether the next step would consume a NaN or an infinity. */
+  boolean hasNonFinite() {
+    return sources().stream()
+        .anyMatch(source -> !Arrays.stream(source.values).allMatch(Double::isFinite));
+  }
+
+  /** The gradient of the next step by index, given the weights of the micro-batches, if any. */
+  Map<Integer, Interval> meanGradient(double[] batchWeights) {
+    List<Gradient> sources = sources();
+    BitSet present = new BitSet();
+    sources.forEach(source -> present.or(source.present));
+    Map<Integer, Interval> mean = new TreeMap<>();
+    double[] column = new double[sources.size()];
+    for (int i : present.stream().toArray()) {
+      Arrays.setAll(column, batch -> sources.get(batch).values[i]);
+      mean.put(
+          i,
+          microBatches.isEmpty()
+              ? spec.precision().exact(column[0])
+              : Sums.weightedMean(spec.precision(), column, batchWeights));
+    }
+    return mean;
+  }
+
+  /** Steps on clipped gradients, at the rate for the optimizer's {@code stepCount}. */
+  void step(Map<Integer, Interval> gradients, long stepCount, Interval norm) {
+    Formulas.Update update = Formulas.update(rule, rate.rate(stepCount), ++steps, norm);
+    double limit = gradientLimit();
+    Interval[] element = new Interval[state.length];
+    gradients.forEach(
+        (i, g) -> {
+          Arrays.setAll(element, m -> state[m][i]);
+          Interval safe = g.largest() <= limit ? g : spec.precision().unbounded();
+          weights[i] = update.apply(weights[i], safe, element);
+          for (int m = 0; m < state.length; m++) {
+            state[m][i] = stored(m, element[m]);
+          }
+        });
+  }
+
+  private List<Gradient> sources() {
+    return microBatches.isEmpty() ? List.of(gradient) : microBatches;
+  }
+
+  private Interval stored(int moment, Interval value) {
+    Interval flushed =
+        value.flushedBelow(moments.get(moment).growth().flushThreshold(spec.precision()));
+    return bfloat16 ? flushed.inBfloat16() : flushed;
+  }
+}

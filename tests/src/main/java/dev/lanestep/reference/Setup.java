@@ -1,0 +1,93 @@
+package dev.lanestep.reference;
+
+import dev.lanestep.NonFinite;
+import dev.lanestep.StatePrecision;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Objects;
+
+/** Everything that an optimizer is built from, as plain data. */
+public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec> tensors)
+    implements Serializable {
+  /**
+   * The settings that apply to the whole optimizer.
+   *
+   * @param clipNorm infinite when clipping is off
+   */
+  public record Settings(
+      double clipNorm,
+      boolean zeroGradients,
+      NonFinite onNonFinite,
+      StatePrecision statePrecision,
+      int threads)
+      implements Serializable {
+    /** The library's defaults, on one thread. */
+    public static final Settings PLAIN =
+        new Settings(Double.POSITIVE_INFINITY, false, NonFinite.FAIL, StatePrecision.FULL, 1);
+
+    /** Whether clipping is on. */
+    public boolean clips() {
+      return clipNorm < Double.POSITIVE_INFINITY;
+    }
+
+    /** A copy with another clipping threshold. */
+    public Settings withClipNorm(double value) {
+      return new Settings(value, zeroGradients, onNonFinite, statePrecision, threads);
+    }
+
+    /** A copy with zeroing on or off. */
+    public Settings withZeroGradients(boolean value) {
+      return new Settings(clipNorm, value, onNonFinite, statePrecision, threads);
+    }
+
+    /** A copy with another policy for bad gradients. */
+    public Settings withOnNonFinite(NonFinite value) {
+      return new Settings(clipNorm, zeroGradients, value, statePrecision, threads);
+    }
+
+    /** A copy with another precision of state. */
+    public Settings withStatePrecision(StatePrecision value) {
+      return new Settings(clipNorm, zeroGradients, onNonFinite, value, threads);
+    }
+
+    /** A copy with another number of threads. */
+    public Settings withThreads(int value) {
+      return new Settings(clipNorm, zeroGradients, onNonFinite, statePrecision, value);
+    }
+  }
+
+  /** Copies the list. */
+  public Setup {
+    tensors = List.copyOf(tensors);
+  }
+
+  /** The rule of a tensor: its group's, or else the optimizer's. */
+  public RuleSpec ruleOf(TensorSpec tensor) {
+    return Objects.requireNonNullElse(tensor.group().rule(), rule);
+  }
+
+  /** The rate of a tensor: its group's, or else the optimizer's. */
+  public Rate rateOf(TensorSpec tensor) {
+    return Objects.requireNonNullElse(tensor.group().rate(), rate);
+  }
+
+  /** A copy with another rule. */
+  public Setup with(RuleSpec value) {
+    return new Setup(value, rate, settings, tensors);
+  }
+
+  /** A copy with another rate. */
+  public Setup with(Rate value) {
+    return new Setup(rule, value, settings, tensors);
+  }
+
+  /** A copy with other settings. */
+  public Setup with(Settings value) {
+    return new Setup(rule, rate, value, tensors);
+  }
+
+  /** A copy with other tensors. */
+  public Setup with(List<TensorSpec> value) {
+    return new Setup(rule, rate, settings, value);
+  }
+}

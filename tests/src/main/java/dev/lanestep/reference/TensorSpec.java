@@ -1,0 +1,41 @@
+package dev.lanestep.reference;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One parameter, as plain data.
+ *
+ * @param width the weights to a row; 1 unless the storage is {@link Storage#ROWS}
+ */
+public record TensorSpec(
+    String name, Precision precision, Storage storage, int rows, int width, Group group)
+    implements Serializable {
+  /** Where the weights and the gradient live. */
+  public enum Storage {
+    /** In arrays of their own. */
+    ARRAY,
+    /** In parts of longer arrays. */
+    SLICE,
+    /** In a table, with a gradient for some rows only. */
+    ROWS
+  }
+
+  /** What a parameter's group overrides; null leaves it to the optimizer. */
+  public record Group(@Nullable RuleSpec rule, @Nullable Rate rate) implements Serializable {
+    /** No group at all. */
+    public static final Group NONE = new Group(null, null);
+  }
+
+  /** The number of weights. */
+  public int length() {
+    return rows * width;
+  }
+
+  @Override
+  public String toString() {
+    String shape = storage == Storage.ROWS ? rows + " x " + width : String.valueOf(rows);
+    String grouping = group.equals(Group.NONE) ? "" : " in " + group;
+    return name + ": " + precision + " " + storage + " of " + shape + grouping;
+  }
+}

@@ -1,0 +1,84 @@
+package dev.lanestep.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lanestep.Backend;
+import dev.lanestep.StepResult;
+import dev.lanestep.reference.Algorithm;
+import dev.lanestep.reference.Option;
+import dev.lanestep.reference.RuleSpec;
+import dev.lanestep.reference.Setup;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
+
+class FuzzerTest {
+  /** The manual's example. */
+  static final class MySgd implements Subject {
+    @Override
+    public boolean supports(RuleSpec rule) {
+      return rule.algorithm() == Algorithm.SGD
+          && rule.without(Option.WEIGHT_DECAY).changed().isEmpty();
+    }
+
+    @Override
+    public Driver start(Setup setup, List<Tensor> tensors) {
+      double rate = setup.rate().initial();
+      double decay = setup.rule().number(Option.WEIGHT_DECAY);
+      return () -> {
+        for (Tensor tensor : tensors) {
+          float[] p = tensor.weights().floats();
+          float[] g = tensor.gradient().floats();
+          for (int i = 0; i < p.length; i++) {
+            p[i] -= (float) (rate * (g[i] + decay * p[i]));
+          }
+        }
+        return new StepResult(true, Double.NaN, rate);
+      };
+    }
+  }
+
+  private final StringWriter output = new StringWriter();
+
+  @Test
+  void aShortRunIsCleanAcrossBackEnds() {
+    String ours = Backend.describe();
+    ScalarTwin twin = new ScalarTwin();
+    Fuzzer fuzzer = new Fuzzer(new LanestepSubject(), twin::compare);
+
+    assertThat(fuzzer.run(0, 200)).isEmpty();
+    assertThat(fuzzer.tally.unbounded).isLessThan(fuzzer.tally.values / 10);
+    assertThat(twin.backend()).startsWith("scalar: forced");
+    assertThat(Backend.describe()).isEqualTo(ours);
+  }
+
+  @Test
+  void theManualsExamplePasses() {
+    assertThat(Fuzzer.of(new MySgd()).run(1, 100)).isEmpty();
+  }
+
+  @Test
+  void aCleanRunExitsWithZero() {
+    assertThat(fuzz(new LanestepSubject(), "--seconds=0", "--seed=7")).isZero();
+    assertThat(output.toString()).contains("from seed 7", "clean: 1 cases");
+  }
+
+  @Test
+  void otherBitsWithinToleranceFailWithACommandThatReplaysThem() {
+    // It rounds once where Lanestep rounds at each operation, and reports no norm.
+    assertThat(fuzz(new MySgd(), "--seconds=30", "--seed=1")).isOne();
+    String first = output.toString();
+    assertThat(first).contains("bits: step").containsPattern("replay: mvn -q -Pfuzz .*seed=\\d+");
+
+    String seed = first.substring(first.lastIndexOf('=') + 1).strip();
+    output.getBuffer().setLength(0);
+    assertThat(fuzz(new MySgd(), "--seconds=0", "--seed=" + seed)).isOne();
+    assertThat(output.toString()).endsWith(first.substring(first.indexOf("fails, shrunk to")));
+  }
+
+  private int fuzz(Subject subject, String... arguments) {
+    return new CommandLine(new FuzzCommand(subject, new PrintWriter(output))).execute(arguments);
+  }
+}

@@ -1,0 +1,120 @@
+package dev.lanestep.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.StatePrecision;
+import dev.lanestep.StepResult;
+import dev.lanestep.reference.Option;
+import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.Rate;
+import dev.lanestep.reference.RuleSpec;
+import dev.lanestep.reference.RuleTable;
+import dev.lanestep.reference.Setup;
+import dev.lanestep.reference.TensorSpec;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The tolerances are tight: slightly wrong rules fail on their weights alone, state unseen. */
+class ToleranceTest {
+  private static final double RATE = 0.1;
+
+  static List<RuleSpec> rows() {
+    return RuleTable.rows();
+  }
+
+  @ParameterizedTest
+  @MethodSource("rows")
+  void anUpdateThatIsOffInItsLastDigitsFails(RuleSpec row) {
+    assertFails(scenario(row, Precision.FLOAT, StatePrecision.FULL), withRateOffBy(1e-5));
+    assertFails(scenario(row, Precision.DOUBLE, StatePrecision.FULL), withRateOffBy(1e-12));
+    if (row.allowsBfloat16()) {
+      assertFails(scenario(row, Precision.FLOAT, StatePrecision.BFLOAT16), withRateOffBy(1e-2));
+    }
+  }
+
+  /** Among these are a dropped bias correction, and each wrong placement of epsilon. */
+  @ParameterizedTest
+  @MethodSource("rows")
+  void anyOneWrongOptionFails(RuleSpec row) {
+    for (Option option : row.algorithm().options().keySet()) {
+      for (RuleSpec wrong : neighbours(row, option)) {
+        for (Precision precision : Precision.values()) {
+          assertFails(scenario(row, precision, StatePrecision.FULL), setup -> setup.with(wrong));
+        }
+      }
+    }
+  }
+
+  private static List<RuleSpec> neighbours(RuleSpec row, Option option) {
+    Object kind = row.algorithm().options().get(option);
+    Stream<?> values;
+    if (kind instanceof Double) {
+      values = Stream.of(row.number(option) == 0 ? 1e-3 : row.number(option) * 0.99);
+    } else if (kind instanceof Boolean) {
+      values = Stream.of(!row.flag(option));
+    } else {
+      values = Arrays.stream(EpsilonPlacement.values()).filter(other -> other != row.placement());
+    }
+    return values
+        .map(value -> row.with(option, value))
+        .filter(other -> other.isConsistent() && matters(row, option, other))
+        .toList();
+  }
+
+  private static boolean matters(RuleSpec row, Option option, RuleSpec other) {
+    return switch (option) {
+      case AVERAGED_MOMENTUM -> row.number(Option.MOMENTUM) > 0;
+      // Epsilon vanishes beside a sum that starts high.
+      case EPSILON -> !row.changed().containsKey(Option.INITIAL_ACCUMULATOR);
+      case PLACEMENT ->
+          matters(row, Option.EPSILON, other)
+              && (other.placement() != EpsilonPlacement.BEFORE_CORRECTION
+                  || row.flag(Option.BIAS_CORRECTION));
+      default -> true;
+    };
+  }
+
+  private static UnaryOperator<Setup> withRateOffBy(double error) {
+    return setup -> setup.with(new Rate(RATE * (1 + error), 1));
+  }
+
+  private static void assertFails(Scenario scenario, UnaryOperator<Setup> fault) {
+    Trial.run(weightsOnly(UnaryOperator.identity()), scenario, new Tally());
+    assertThatThrownBy(
+            () -> Trial.run(weightsOnly(fault), scenario, new Tally()),
+            "%s",
+            fault.apply(scenario.setup()))
+        .isInstanceOfSatisfying(Mismatch.class, m -> assertThat(m.kind).isEqualTo("weight"));
+  }
+
+  private static Subject weightsOnly(UnaryOperator<Setup> fault) {
+    return (setup, tensors) -> {
+      Driver real = new LanestepDriver(fault.apply(setup), tensors);
+      return () -> new StepResult(real.step().applied(), Double.NaN, RATE);
+    };
+  }
+
+  /** Gradients near epsilon, then ordinary ones, then none; from weights of 0 and from others. */
+  private static Scenario scenario(RuleSpec row, Precision precision, StatePrecision state) {
+    List<Call> calls = new ArrayList<>();
+    for (Values weights : List.of(Values.ZERO, Values.ORDINARY)) {
+      for (Values gradients :
+          List.of(Values.TINY, Values.TINY, Values.AWKWARD, Values.ORDINARY, Values.ZERO)) {
+        calls.add(new Call.SetWeights(weights, calls.size()));
+        calls.add(new Call.Backward(gradients, calls.size()));
+        calls.add(new Call.Step());
+      }
+    }
+    TensorSpec tensor =
+        new TensorSpec("t", precision, TensorSpec.Storage.ARRAY, 16, 1, TensorSpec.Group.NONE);
+    Setup.Settings settings = Setup.Settings.PLAIN.withStatePrecision(state);
+    return new Scenario(new Setup(row, new Rate(RATE, 1), settings, List.of(tensor)), calls);
+  }
+}

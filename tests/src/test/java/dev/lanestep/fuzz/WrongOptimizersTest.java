@@ -1,0 +1,107 @@
+package dev.lanestep.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lanestep.StepResult;
+import dev.lanestep.fuzz.PlainAdamW.Fault;
+import dev.lanestep.reference.Setup;
+import dev.lanestep.reference.TensorSpec;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The fuzzer passes a right optimizer that is not ours, and catches wrong ones. */
+class WrongOptimizersTest {
+  private static final int CASES = 200;
+
+  @Test
+  void theRightOnePasses() {
+    assertThat(Fuzzer.of(PlainAdamW.with(Fault.NONE)).run(0, CASES)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+  void aFaultIsCaughtShrunkAndReplayed(Fault fault) {
+    Fuzzer fuzzer = Fuzzer.of(PlainAdamW.with(fault));
+    Failure failure = fuzzer.run(0, CASES).orElseThrow();
+
+    assertThat(failure.cause()).isNull();
+    assertThat(failure.scenario().calls()).hasSizeLessThanOrEqualTo(6);
+    assertThat(failure.scenario().setup().tensors()).hasSize(1);
+    assertThat(fuzzer.check(failure.seed())).contains(failure);
+    assertThat(Fuzzer.of(PlainAdamW.with(Fault.NONE)).check(0, failure.scenario())).isEmpty();
+  }
+
+  @Test
+  void aLostTailShrinksToOneWeight() {
+    Failure failure = Fuzzer.of(PlainAdamW.with(Fault.TAIL_LEFT_OUT)).run(0, CASES).orElseThrow();
+
+    assertThat(failure.scenario().setup().tensors())
+        .extracting(TensorSpec::length)
+        .containsExactly(1);
+  }
+
+  @Test
+  void steppingRowsThatHaveNoGradientIsCaught() {
+    Subject dense =
+        (setup, tensors) ->
+            new LanestepDriver(setup, tensors) {
+              private final int[] touched = new int[tensors.size()];
+
+              @Override
+              public void setRows(int tensor, int[] rows, double[] values) {
+                TensorSpec spec = tensors.get(tensor).spec();
+                int[] all =
+                    IntStream.concat(Arrays.stream(rows), IntStream.range(0, spec.rows()))
+                        .toArray();
+                super.setRows(tensor, all, Arrays.copyOf(values, all.length * spec.width()));
+                touched[tensor] = (int) Arrays.stream(rows).distinct().count();
+              }
+
+              @Override
+              public int touchedRows(int tensor) {
+                return touched[tensor];
+              }
+            };
+
+    assertThat(problem(dense, Feature.ROWS)).containsPattern("t\\d\\[\\d+] is");
+  }
+
+  @Test
+  void writingPastASliceIsCaught() {
+    Subject overrunning =
+        (setup, tensors) -> {
+          Driver real = new LanestepDriver(setup, tensors);
+          return () -> {
+            StepResult result = real.step();
+            tensors.stream()
+                .map(Tensor::weights)
+                .filter(p -> p.offset() > 0)
+                .forEach(p -> p.set(p.length(), 0));
+            return result;
+          };
+        };
+
+    assertThat(problem(overrunning, Feature.SLICES)).contains("sentinel");
+  }
+
+  private static String problem(Subject wrong, Feature... features) {
+    Subject subject =
+        new Subject() {
+          @Override
+          public Driver start(Setup setup, List<Tensor> tensors) {
+            return wrong.start(setup, tensors);
+          }
+
+          @Override
+          public Set<Feature> features() {
+            return Set.of(features);
+          }
+        };
+    return Fuzzer.of(subject).run(0, CASES).orElseThrow().problem();
+  }
+}
