@@ -11,6 +11,11 @@
   <name>Lanestep tests</name>
   <description>Independent references, and the tests that hold Lanestep to them.</description>
 
+  <properties>
+    <!-- Tests with this tag need a heap of 17 GB. -->
+    <excludedGroups>huge</excludedGroups>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lanestep</groupId>
