@@ -4,6 +4,7 @@ import dev.lanestep.StepResult;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * A running optimizer. Only {@link #step} is required; the other calls are made if the subject has
@@ -18,6 +19,11 @@ public interface Driver {
   /** One array of a tensor's state, if it can be shown. That makes the checks tighter. */
   default Optional<double[]> state(int tensor, String name) {
     return Optional.empty();
+  }
+
+  /** How many steps a tensor has taken, if that can be shown. */
+  default OptionalLong stepCount(int tensor) {
+    return OptionalLong.empty();
   }
 
   /** For {@link Feature#ACCUMULATION}. */

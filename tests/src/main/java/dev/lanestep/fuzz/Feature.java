@@ -23,7 +23,7 @@ public enum Feature {
   GROUPS,
   /** Freezing and unfreezing. */
   FREEZING,
-  /** Tensors that start partway into their arrays. */
+  /** Tensors that are parts of one flat array. */
   SLICES,
   /** Tables with row-sparse gradients. */
   ROWS,

@@ -12,14 +12,16 @@ import java.util.List;
  * as exact, so each step is held to the error of that step alone.
  */
 final class Inspector {
+  private final Memory memory;
   private final List<Tensor> tensors;
   private final Driver driver;
   private final ReferenceOptimizer reference;
   private final Tally tally;
   private long fingerprint;
 
-  Inspector(List<Tensor> tensors, Driver driver, ReferenceOptimizer reference, Tally tally) {
-    this.tensors = tensors;
+  Inspector(Memory memory, Driver driver, ReferenceOptimizer reference, Tally tally) {
+    this.memory = memory;
+    this.tensors = memory.tensors();
     this.driver = driver;
     this.reference = reference;
     this.tally = tally;
@@ -38,9 +40,14 @@ final class Inspector {
             .ifPresent(state -> settle(tensor, name, state, expected.state(name), afterStep));
       }
       checkGradient(t, expected);
-      if (!tensor.weights().sentinelsAreIntact() || !tensor.gradient().sentinelsAreIntact()) {
-        throw new Mismatch("sentinel", "memory beside " + tensor.spec().name() + " was written");
+      long steps = driver.stepCount(t).orElse(expected.steps());
+      if (steps != expected.steps()) {
+        throw new Mismatch(
+            "count", tensor.spec().name() + " took " + expected.steps() + " steps, not " + steps);
       }
+    }
+    if (!memory.sentinelsAreIntact()) {
+      throw new Mismatch("sentinel", "memory beside a slice was written");
     }
   }
 

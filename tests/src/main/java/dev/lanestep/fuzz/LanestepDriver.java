@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Function;
 
 /** Drives an {@link Optimizer} through its public API. */
@@ -24,7 +25,7 @@ class LanestepDriver implements Driver {
   /** A table's gradient, and how to get at an array of its type. */
   private record Rows<A>(RowGradient<A> gradient, Precision precision, Function<Region, A> array) {
     void set(int[] rows, double[] values) {
-      Region narrowed = new Region(precision, values.length, 0);
+      Region narrowed = new Region(precision, values.length);
       narrowed.write(values);
       gradient.clear();
       gradient.add(rows, array.apply(narrowed));
@@ -105,12 +106,12 @@ class LanestepDriver implements Driver {
 
   @Override
   public StepResult step() {
-    long before = optimizer.stepCount();
-    StepResult result = optimizer.step();
-    if (optimizer.stepCount() != before + (result.applied() ? 1 : 0)) {
-      throw new Mismatch("count", before + " became " + optimizer.stepCount() + " by " + result);
-    }
-    return result;
+    return optimizer.step();
+  }
+
+  @Override
+  public OptionalLong stepCount(int tensor) {
+    return OptionalLong.of(optimizer.stepCount(parameters.get(tensor)));
   }
 
   @Override

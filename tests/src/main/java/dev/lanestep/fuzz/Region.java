@@ -2,24 +2,22 @@ package dev.lanestep.fuzz;
 
 import dev.lanestep.reference.Precision;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 
 /** A run of a {@code float[]} or a {@code double[]}. */
 public final class Region {
-  /** Fills the rest of the array, so that a stray read or write shows. */
-  private static final double SENTINEL = 12_345;
-
   private final Object array;
   private final int offset;
   private final int length;
 
-  /** Zeros, with {@code margin} sentinels on either side. */
-  Region(Precision precision, int length, int margin) {
-    int capacity = length + 2 * margin;
-    this.array = precision == Precision.FLOAT ? new float[capacity] : new double[capacity];
-    this.offset = margin;
+  private Region(Object array, int offset, int length) {
+    this.array = array;
+    this.offset = offset;
     this.length = length;
-    margins().forEach(i -> set(i, SENTINEL));
+  }
+
+  /** The whole of a new array of zeros. */
+  Region(Precision precision, int length) {
+    this(precision == Precision.FLOAT ? new float[length] : new double[length], 0, length);
   }
 
   /** The whole array of a float tensor. */
@@ -68,11 +66,7 @@ public final class Region {
     }
   }
 
-  boolean sentinelsAreIntact() {
-    return margins().allMatch(i -> get(i) == SENTINEL);
-  }
-
-  private IntStream margins() {
-    return IntStream.concat(IntStream.range(-offset, 0), IntStream.range(length, length + offset));
+  Region slice(int from, int count) {
+    return new Region(array, offset + from, count);
   }
 }

@@ -36,14 +36,15 @@ final class Trial {
   private Trial(Subject subject, Setup setup, CheckpointFiles files, Tally tally) {
     this.setup = setup;
     this.files = files;
-    this.tensors = setup.tensors().stream().map(Trial::allocate).toList();
+    Memory memory = new Memory(setup.tensors());
+    this.tensors = memory.tensors();
     try {
       this.driver = subject.start(setup, tensors);
     } catch (RuntimeException e) {
       throw new Mismatch("building the optimizer", e);
     }
     this.reference = new ReferenceOptimizer(setup);
-    this.inspector = new Inspector(tensors, driver, reference, tally);
+    this.inspector = new Inspector(memory, driver, reference, tally);
   }
 
   /**
@@ -69,15 +70,6 @@ final class Trial {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  private static Tensor allocate(TensorSpec spec) {
-    // Margins that differ, so that one offset cannot stand in for the other.
-    int margin = spec.storage() == Storage.SLICE ? 1 + spec.length() % 19 : 0;
-    return new Tensor(
-        spec,
-        new Region(spec.precision(), spec.length(), margin),
-        new Region(spec.precision(), spec.length(), 2 * margin));
   }
 
   private void make(Call call) throws IOException {

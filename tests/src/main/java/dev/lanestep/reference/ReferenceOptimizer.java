@@ -4,11 +4,10 @@ import static dev.lanestep.reference.Precision.DOUBLE;
 
 import dev.lanestep.NonFinite;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Objects;
 
 /** The contract of an optimizer as a program: after any calls, what its tensors may hold. */
 public final class ReferenceOptimizer {
@@ -37,11 +36,6 @@ public final class ReferenceOptimizer {
   /** The tensor at this position of the setup. */
   public ReferenceTensor tensor(int index) {
     return tensors.get(index);
-  }
-
-  /** How many steps have been applied. */
-  public long stepCount() {
-    return stepCount;
   }
 
   /** Takes the gradients as a micro-batch; false if the weight must be refused. */
@@ -95,7 +89,7 @@ public final class ReferenceOptimizer {
 
   /** A step that is still to be applied or refused. */
   public final class Step {
-    private final Map<ReferenceTensor, Map<Integer, Interval>> gradients = new LinkedHashMap<>();
+    private final Map<ReferenceTensor, List<Interval>> gradients = new LinkedHashMap<>();
     private Interval norm;
 
     private Step() {
@@ -105,7 +99,7 @@ public final class ReferenceOptimizer {
           gradients.put(tensor, tensor.meanGradient(weights));
         }
       }
-      norm = Sums.norm(gradients.values().stream().flatMap(g -> g.values().stream()).toList());
+      norm = Sums.norm(gradients.values().stream().flatMap(List::stream).toList());
     }
 
     /** The optimizer's rate. */
@@ -139,7 +133,7 @@ public final class ReferenceOptimizer {
           return Verdict.REFUSE;
         }
         double limit = tensor.gradientLimit();
-        for (Interval g : clipped(tensor).values()) {
+        for (Interval g : clipped(tensor)) {
           if (g.smallest() > limit) {
             return Verdict.REFUSE;
           }
@@ -167,14 +161,10 @@ public final class ReferenceOptimizer {
       dropMicroBatches();
     }
 
-    private Map<Integer, Interval> clipped(ReferenceTensor tensor) {
-      Map<Integer, Interval> clipped =
-          new TreeMap<>(gradients.getOrDefault(tensor, Collections.emptyMap()));
-      if (setup.settings().clips()) {
-        Interval factor = clipFactor();
-        clipped.replaceAll((index, g) -> g.times(factor));
-      }
-      return clipped;
+    private List<Interval> clipped(ReferenceTensor tensor) {
+      List<Interval> mean = Objects.requireNonNull(gradients.get(tensor));
+      Interval factor = clipFactor();
+      return setup.settings().clips() ? mean.stream().map(g -> g.times(factor)).toList() : mean;
     }
 
     private Interval clipFactor() {

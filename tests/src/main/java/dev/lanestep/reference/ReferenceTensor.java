@@ -4,9 +4,8 @@ import dev.lanestep.StatePrecision;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /** What one parameter's weights, gradient, state and counter may be. */
 public final class ReferenceTensor {
@@ -137,17 +136,14 @@ public final class ReferenceTensor {
         .anyMatch(source -> !Arrays.stream(source.values).allMatch(Double::isFinite));
   }
 
-  /** The gradient of the next step by index, given the weights of the micro-batches, if any. */
-  Map<Integer, Interval> meanGradient(double[] batchWeights) {
+  /** The next step's gradient where there is one, given the weights of any micro-batches. */
+  List<Interval> meanGradient(double[] batchWeights) {
     List<Gradient> sources = sources();
-    BitSet present = new BitSet();
-    sources.forEach(source -> present.or(source.present));
-    Map<Integer, Interval> mean = new TreeMap<>();
+    List<Interval> mean = new ArrayList<>();
     double[] column = new double[sources.size()];
-    for (int i : present.stream().toArray()) {
+    for (int i : indicesWithGradient()) {
       Arrays.setAll(column, batch -> sources.get(batch).values[i]);
-      mean.put(
-          i,
+      mean.add(
           microBatches.isEmpty()
               ? spec.precision().exact(column[0])
               : Sums.weightedMean(spec.precision(), column, batchWeights));
@@ -155,20 +151,28 @@ public final class ReferenceTensor {
     return mean;
   }
 
-  /** Steps on clipped gradients, at the rate for the optimizer's {@code stepCount}. */
-  void step(Map<Integer, Interval> gradients, long stepCount, Interval norm) {
+  /** Steps on the mean gradient once clipped, at the rate for the optimizer's step count. */
+  void step(List<Interval> gradients, long stepCount, Interval norm) {
     Formulas.Update update = Formulas.update(rule, rate.rate(stepCount), ++steps, norm);
     double limit = gradientLimit();
+    Iterator<Interval> next = gradients.iterator();
     Interval[] element = new Interval[state.length];
-    gradients.forEach(
-        (i, g) -> {
-          Arrays.setAll(element, m -> state[m][i]);
-          Interval safe = g.largest() <= limit ? g : spec.precision().unbounded();
-          weights[i] = update.apply(weights[i], safe, element);
-          for (int m = 0; m < state.length; m++) {
-            state[m][i] = stored(m, element[m]);
-          }
-        });
+    for (int i : indicesWithGradient()) {
+      Interval g = next.next();
+      Arrays.setAll(element, m -> state[m][i]);
+      weights[i] =
+          update.apply(
+              weights[i], g.largest() <= limit ? g : spec.precision().unbounded(), element);
+      for (int m = 0; m < state.length; m++) {
+        state[m][i] = stored(m, element[m]);
+      }
+    }
+  }
+
+  private int[] indicesWithGradient() {
+    BitSet present = new BitSet();
+    sources().forEach(source -> present.or(source.present));
+    return present.stream().toArray();
   }
 
   private List<Gradient> sources() {

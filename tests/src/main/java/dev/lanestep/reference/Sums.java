@@ -18,10 +18,12 @@ public final class Sums {
     double mean = 0;
     double magnitude = 0;
     double underflow = 0;
+    double largest = 0;
     for (int i = 0; i < values.length; i++) {
       double term = weights[i] / total * values[i];
       mean += term;
       magnitude += Math.abs(term);
+      largest = Math.max(largest, Math.abs(values[i]));
       // Either a share or its product with the value may underflow.
       underflow += precision.minValue * Math.abs(values[i]) + precision.minNormal;
     }
@@ -29,7 +31,6 @@ public final class Sums {
     double error = (6 * values.length + 2) * precision.roundoff * magnitude;
     // A running sum counts in units of the heaviest weight so far, and so may overflow before the
     // mean does.
-    double largest = Arrays.stream(values).map(Math::abs).max().orElse(0);
     return largest * values.length < precision.max / 2
         ? precision.exact(mean).within(error + values.length * underflow)
         : precision.unbounded();

@@ -15,7 +15,7 @@ public record TensorSpec(
   public enum Storage {
     /** In arrays of their own. */
     ARRAY,
-    /** In parts of longer arrays. */
+    /** In parts of one flat array. */
     SLICE,
     /** In a table, with a gradient for some rows only. */
     ROWS
