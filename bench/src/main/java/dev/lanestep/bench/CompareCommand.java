@@ -3,7 +3,9 @@ package dev.lanestep.bench;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine.Command;
@@ -52,6 +54,7 @@ final class CompareCommand implements Callable<Integer> {
     System.out.println(Machine.current());
     Contest contest = new Contest(rounds, turnMillis);
     List<Row> rows = new ArrayList<>();
+    Set<List<Object>> rehearsed = new HashSet<>();
     List<Entrant> columns = List.of();
     for (Scenario scenario : scenarios) {
       List<Entrant> entrants =
@@ -59,6 +62,9 @@ final class CompareCommand implements Callable<Integer> {
       if (!entrants.equals(columns)) {
         columns = entrants;
         System.out.println(Table.header(columns));
+      }
+      if (rehearsed.add(List.of(scenario.work(), scenario.algorithm()))) {
+        contest.run(scenario, entrants); // A rehearsal, in which the JIT meets every contender.
       }
       rows.add(contest.run(scenario, entrants));
       System.out.println(Table.line(rows.get(rows.size() - 1), columns));
