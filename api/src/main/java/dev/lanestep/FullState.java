@@ -4,7 +4,7 @@ import dev.lanestep.kernel.ElementType;
 
 /** State in the precision of the weights, which loops work on in place. */
 final class FullState<A> implements State<A> {
-  private final A[] moments;
+  final A[] moments;
 
   FullState(ElementType<A> type, int moments, int length) {
     this.moments = type.allocate(moments, length);

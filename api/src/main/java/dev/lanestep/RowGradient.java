@@ -27,6 +27,9 @@ public final class RowGradient<A> {
   private A values;
   private int touched;
 
+  @SuppressWarnings("UnusedVariable") // Storing it keeps the reads alive.
+  private double prefetched;
+
   RowGradient(ElementType<A> type, int rows, int width) {
     Arguments.check(
         rows >= 0 && width > 0 && (long) rows * width <= Integer.MAX_VALUE,
@@ -74,9 +77,12 @@ public final class RowGradient<A> {
           "values has length %d, but should hold %d rows of width %d",
           Array.getLength(values), rows.length, width);
     }
+    int untouched = 0;
     for (int row : rows) {
       checkRow(row);
+      untouched += slotOfRow[row] == 0 ? 1 : 0; // Which also fetches all these entries at once.
     }
+    reserve(untouched);
     for (int i = 0; i < rows.length; i++) {
       addScaled(rows[i], values, i * width, 1);
     }
@@ -104,22 +110,30 @@ public final class RowGradient<A> {
     return rowOfSlot[slot];
   }
 
+  /** Starts to fetch the rows of a table that a run of slots belongs to. */
+  void prefetch(A table, int fromSlot, int slots) {
+    prefetched =
+        ops.get().touchRows(table, width, rowOfSlot, fromSlot, Math.min(touched, fromSlot + slots));
+  }
+
   void addScaled(int row, A source, int sourceAt, double factor) {
     int slot = slotOfRow[row] - 1;
     if (slot >= 0) {
       ops.get().addScaled(values, slot * width, source, sourceAt, factor, width);
       return;
     }
-    if (touched == rowOfSlot.length) {
-      grow();
-    }
+    reserve(1);
     ops.get().scale(values, touched * width, source, sourceAt, factor, width);
     rowOfSlot[touched] = row;
     slotOfRow[row] = ++touched;
   }
 
-  private void grow() {
-    int capacity = (int) Math.min(rows, 2L * touched + 1);
+  private void reserve(int moreRows) {
+    long needed = Math.min(rows, (long) touched + moreRows);
+    if (needed <= rowOfSlot.length) {
+      return;
+    }
+    int capacity = (int) Math.min(rows, Math.max(needed, 2L * rowOfSlot.length));
     A larger = type.allocate(capacity * width);
     System.arraycopy(values, 0, larger, 0, touched * width);
     rowOfSlot = Arrays.copyOf(rowOfSlot, capacity);

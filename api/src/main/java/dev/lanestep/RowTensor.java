@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A table with a gradient for some rows. As these change with every step, it is one part. */
 final class RowTensor<A> extends Tensor<A> {
+  /** Scattered rows miss every cache; this many are fetched together, and still fit in L1. */
+  private static final int PREFETCH_ROWS = 24;
+
   private final RowGradient<A> gradient;
   private @Nullable RowGradient<A> accumulator;
 
@@ -74,6 +77,9 @@ final class RowTensor<A> extends Tensor<A> {
   void update(int part, boolean accumulated, Workspace workspace) {
     RowGradient<A> source = source(accumulated);
     for (int slot = 0; slot < source.touchedRows(); slot++) {
+      if (slot % PREFETCH_ROWS == 0) {
+        prefetch(source, slot);
+      }
       int rowAt = source.rowOf(slot) * width;
       for (int chunk = 0; chunk < Chunks.count(width); chunk++) {
         int at = Chunks.start(chunk);
@@ -85,6 +91,15 @@ final class RowTensor<A> extends Tensor<A> {
             slot * width + at,
             true,
             workspace);
+      }
+    }
+  }
+
+  private void prefetch(RowGradient<A> source, int slot) {
+    source.prefetch(weights, slot, PREFETCH_ROWS);
+    if (state instanceof FullState<A> full) {
+      for (A moment : full.moments) {
+        source.prefetch(moment, slot, PREFETCH_ROWS);
       }
     }
   }

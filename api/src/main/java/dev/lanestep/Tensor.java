@@ -54,7 +54,7 @@ abstract class Tensor<A> {
     this.weights = weights.array();
     this.weightOffset = weights.offset();
     this.width = Math.max(1, width);
-    this.loop = WarmUp.request(Kernels.rule(cohort.step.getClass(), type));
+    this.loop = WarmUp.request(Kernels.rule(rule.step(0, 1, 1), type));
     this.ops = Ops.of(type);
     this.state =
         precision == StatePrecision.FULL || moments.isEmpty()

@@ -11,7 +11,7 @@ final class WarmUp {
   /** Leaves the compiler to the scalar loop first, as that is what the first steps run on. */
   private static final long HEAD_START_MILLIS = 300;
 
-  private static final Set<Tiered<?>> REQUESTED = ConcurrentHashMap.newKeySet();
+  private static final Set<Tiered<?>> QUEUED = ConcurrentHashMap.newKeySet();
   private static final ScheduledThreadPoolExecutor THREAD =
       new ScheduledThreadPoolExecutor(1, WarmUp::daemon);
 
@@ -22,13 +22,18 @@ final class WarmUp {
 
   private WarmUp() {}
 
-  /** Queues the loop, once for the JVM, and returns it. */
+  /** Queues the loop, unless it is warm or queued, and returns it. */
   @SuppressWarnings("FutureReturnValueIgnored") // A failed warm-up leaves the scalar loop in use.
   static <K> Tiered<K> request(Tiered<K> loop) {
-    if (!loop.isWarm() && REQUESTED.add(loop)) {
-      THREAD.schedule(loop::warmUp, HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
+    if (!loop.isWarm() && QUEUED.add(loop)) {
+      THREAD.schedule(() -> run(loop), HEAD_START_MILLIS, TimeUnit.MILLISECONDS);
     }
     return loop;
+  }
+
+  private static void run(Tiered<?> loop) {
+    QUEUED.remove(loop);
+    loop.warmUp();
   }
 
   private static Thread daemon(Runnable work) {

@@ -25,6 +25,14 @@ public interface ArrayOps<A> {
   /** Zeroes the values of a magnitude below {@code threshold}. */
   void flush(A values, int at, int length, double threshold);
 
+  /**
+   * Reads a little of each cache line at the start of some rows. Nothing waits for these reads, so
+   * they overlap, which is as near as Java comes to a prefetch.
+   *
+   * @return a number to store somewhere, lest the JIT drop the reads
+   */
+  double touchRows(A table, int width, int[] rows, int from, int to);
+
   /** Sets every value. */
   void fill(A values, int at, int length, double value);
 

@@ -3,58 +3,56 @@ package dev.lanestep.kernel;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Finds the loops by name, and keeps one tiered pair of each for the JVM. */
 public final class Kernels {
-  private static final Map<List<Object>, Tiered<?>> PAIRS = new ConcurrentHashMap<>();
+  private static final Map<Object, Tiered<?>> PAIRS = new ConcurrentHashMap<>();
 
   private Kernels() {}
 
-  /** The loop for steps of the given class. Unlike a bare vector loop, it leaves no tail. */
-  public static <A> Tiered<RuleLoop<Step, A>> rule(
-      Class<? extends Step> steps, ElementType<A> type) {
-    return shared(
-        List.of(steps, type),
-        () -> {
-          String name = type.className() + steps.getSimpleName().replaceFirst("Step$", "");
-          RuleLoop<Step, A> general = load("scalar.Scalar" + name);
-          RuleLoop<Step, A> scalar = new ByOffsets<>(load("scalar.Lockstep" + name), general);
-          RuleLoop<Step, A> preferred =
-              BackendChoice.get().vector()
-                  ? new WithTail<>(load("vector.Vector" + name), general)
-                  : scalar;
-          return new Tiered<>(scalar, preferred, Exercises.rule(steps, type));
-        });
+  /**
+   * The loop for steps with the same options on as {@code example}. Unlike a bare vector loop, it
+   * leaves no tail.
+   */
+  public static <A> Tiered<RuleLoop<Step, A>> rule(Step example, ElementType<A> type) {
+    Class<? extends Step> steps = example.getClass();
+    return shared(List.of(steps, type), () -> rulePair(steps, type))
+        .expect(Exercises.optionsOn(example), () -> Exercises.rule(example, type));
   }
 
   /** The loops that belong to no rule. */
   public static <A> Tiered<ArrayOps<A>> ops(ElementType<A> type) {
-    return shared(
-        List.of(type),
-        () -> {
-          ArrayOps<A> scalar = load("scalar.Scalar" + type.className() + "Ops");
-          return new Tiered<>(
-              scalar, preferred(type.className() + "Ops", scalar), Exercises.ops(type));
-        });
+    return pair(type.className() + "Ops", () -> Exercises.ops(type));
   }
 
   /** The conversions to and from bfloat16. */
   public static Tiered<Bfloat16Ops> bfloat16() {
+    return pair("Bfloat16Ops", Exercises::bfloat16);
+  }
+
+  private static <A> Tiered<RuleLoop<Step, A>> rulePair(Class<?> steps, ElementType<A> type) {
+    String name = type.className() + steps.getSimpleName().replaceFirst("Step$", "");
+    RuleLoop<Step, A> general = load("scalar.Scalar" + name);
+    RuleLoop<Step, A> scalar = new ByOffsets<>(load("scalar.Lockstep" + name), general);
+    boolean vector = BackendChoice.get().vector();
+    return new Tiered<>(
+        scalar, vector ? new WithTail<>(load("vector.Vector" + name), general) : scalar);
+  }
+
+  private static <K> Tiered<K> pair(String name, Supplier<Consumer<K>> exercise) {
     return shared(
-        List.of(Bfloat16Ops.class),
+        name,
         () -> {
-          Bfloat16Ops scalar = load("scalar.ScalarBfloat16Ops");
-          return new Tiered<>(scalar, preferred("Bfloat16Ops", scalar), Exercises.bfloat16());
+          K scalar = load("scalar.Scalar" + name);
+          K preferred = BackendChoice.get().vector() ? load("vector.Vector" + name) : scalar;
+          return new Tiered<>(scalar, preferred).expect(name, exercise);
         });
   }
 
-  private static <K> K preferred(String name, K scalar) {
-    return BackendChoice.get().vector() ? load("vector.Vector" + name) : scalar;
-  }
-
   @SuppressWarnings("unchecked") // A key always stands for the same interface and array type.
-  private static <K> Tiered<K> shared(List<Object> key, Supplier<Tiered<K>> create) {
+  private static <K> Tiered<K> shared(Object key, Supplier<Tiered<K>> create) {
     return (Tiered<K>) PAIRS.computeIfAbsent(key, unused -> create.get());
   }
 

@@ -1,7 +1,11 @@
 package dev.lanestep.kernel;
 
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * A scalar implementation that gives way to its vector twin once the JIT has compiled that. Before
@@ -19,19 +23,30 @@ public final class Tiered<K> {
 
   private final K scalar;
   private final K preferred;
-  private final Consumer<K> exercise;
+  private final K cold;
+  private final Map<Object, Consumer<K>> exercises = new HashMap<>();
   private volatile K current;
+  private volatile boolean hopeless;
 
-  /**
-   * Pairs the twins.
-   *
-   * @param exercise takes every branch on scratch data, so that no real call deoptimizes the loop
-   */
-  Tiered(K scalar, K preferred, Consumer<K> exercise) {
+  Tiered(K scalar, K preferred) {
     this.scalar = scalar;
     this.preferred = preferred;
-    this.exercise = exercise;
-    this.current = BackendChoice.get().forced() ? preferred : scalar;
+    this.cold = BackendChoice.get().forced() ? preferred : scalar;
+    this.current = cold;
+  }
+
+  /**
+   * Announces a way in which the loop will be used. C2 leaves out the branches that it has not
+   * seen, which makes a loop faster; so a new use means scalar code again until it has seen that.
+   *
+   * @param exercise runs that use on scratch data
+   */
+  synchronized Tiered<K> expect(Object use, Supplier<Consumer<K>> exercise) {
+    if (!exercises.containsKey(use)) {
+      exercises.put(use, exercise.get());
+      current = cold;
+    }
+    return this;
   }
 
   /** The implementation to call now. */
@@ -50,19 +65,36 @@ public final class Tiered<K> {
    */
   public void warmUp() {
     long start = System.nanoTime();
+    List<Consumer<K>> uses = uses();
     int wins = 0;
-    for (int round = 0; !isWarm() && System.nanoTime() - start < PATIENCE_NANOS; round++) {
+    for (int round = 0; !isWarm() && !hopeless; round++) {
       // Uncompiled vector code loses by a factor of ten or more, so two is a safe line.
-      wins = time(preferred) < 2 * time(scalar) ? wins + 1 : 0;
-      if (wins >= WINS_NEEDED && round >= MIN_ROUNDS) {
-        current = preferred;
+      wins = time(preferred, uses) < 2 * time(scalar, uses) ? wins + 1 : 0;
+      if (wins >= WINS_NEEDED && round >= MIN_ROUNDS && !promote(uses)) {
+        uses = uses();
+        round = 0;
       }
+      hopeless = !isWarm() && System.nanoTime() - start > PATIENCE_NANOS;
     }
   }
 
-  private long time(K implementation) {
+  private synchronized List<Consumer<K>> uses() {
+    return List.copyOf(exercises.values());
+  }
+
+  /** Switches, unless a use has been announced since these were. */
+  private synchronized boolean promote(List<Consumer<K>> exercised) {
+    if (exercised.size() == exercises.size()) {
+      current = preferred;
+    }
+    return isWarm();
+  }
+
+  private long time(K implementation, List<Consumer<K>> uses) {
     long start = System.nanoTime();
-    exercise.accept(implementation);
+    for (Consumer<K> use : uses) {
+      use.accept(implementation);
+    }
     return System.nanoTime() - start;
   }
 }

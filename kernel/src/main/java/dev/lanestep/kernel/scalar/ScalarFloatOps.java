@@ -5,6 +5,7 @@ import java.util.Arrays;
 
 /** {@link ArrayOps}, an element at a time. The vector back end inherits it for its tails. */
 public class ScalarFloatOps implements ArrayOps<float[]> {
+  private static final int LINE = 64 / Float.BYTES;
   private static final float[] ZEROS = new float[1024];
 
   @Override
@@ -79,6 +80,19 @@ public class ScalarFloatOps implements ArrayOps<float[]> {
         values[i] = 0;
       }
     }
+  }
+
+  @Override
+  public final double touchRows(float[] table, int width, int[] rows, int from, int to) {
+    int reach = Math.min(width, 8 * LINE); // Further on, the hardware's prefetcher takes over.
+    float sum = 0;
+    for (int column = 0; column < reach + LINE - 1; column += LINE) {
+      int inRow = Math.min(column, reach - 1);
+      for (int i = from; i < to; i++) {
+        sum += table[rows[i] * width + inRow];
+      }
+    }
+    return sum;
   }
 
   @Override
