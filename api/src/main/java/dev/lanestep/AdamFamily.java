@@ -53,7 +53,10 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
     return copy(options.with(PLACEMENT, placement));
   }
 
-  /** Puts the largest {@code v} so far in the root (Reddi, Kale and Kumar, 2018). */
+  /**
+   * Puts the largest {@code v} so far in the root (Reddi, Kale and Kumar, 2018). Needs
+   * full-precision state.
+   */
   public R withAmsGrad(boolean amsGrad) {
     return copy(options.with(AMS_GRAD, amsGrad));
   }
@@ -90,6 +93,15 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
         placement == EpsilonPlacement.INSIDE_ROOT,
         decoupled ? 1 - rate * weightDecay : 1,
         rate * Math.sqrt(correction2) / correction(beta1, t));
+  }
+
+  @Override
+  final void validate(StatePrecision precision) {
+    super.validate(precision);
+    Arguments.check(
+        !amsGrad || precision == StatePrecision.FULL,
+        "%s: amsGrad needs FULL state, as a maximum ratchets up on the noise of bfloat16 rounding",
+        name());
   }
 
   @Override

@@ -68,7 +68,7 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
 
   /** Whether state may be kept in bfloat16. */
   public boolean allowsBfloat16() {
-    return !flag(Option.CENTERED);
+    return !flag(Option.CENTERED) && !flag(Option.AMS_GRAD);
   }
 
   /** The library's rule with these options. */
