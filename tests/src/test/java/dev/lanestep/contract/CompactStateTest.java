@@ -1,0 +1,127 @@
+package dev.lanestep.contract;
+
+import static dev.lanestep.contract.Numbers.noise;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.lanestep.Adam;
+import dev.lanestep.Optimizer;
+import dev.lanestep.reference.Algorithm;
+import dev.lanestep.reference.Option;
+import dev.lanestep.reference.RuleSpec;
+import dev.lanestep.reference.RuleTable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * State in bfloat16 beside full state. {@code -Dlanestep.test.steps} prints a longer comparison.
+ */
+class CompactStateTest {
+  private static final String STEPS_PROPERTY = "lanestep.test.steps";
+  private static final int STEPS = Integer.getInteger(STEPS_PROPERTY, 4000);
+  private static final int WINDOW = 100;
+  private static final int LENGTH = 256;
+
+  @ParameterizedTest
+  @EnumSource(names = {"BFLOAT16", "BFLOAT16_ROWS"})
+  void smallChangesDoNotVanish(Storage storage) {
+    Layer layer = new Layer("w", storage, new double[4096], 64);
+    Optimizer optimizer = layer.optimizer(Adam.defaults(), 1e-3).build();
+    layer.fillGradient(1);
+    optimizer.step();
+    layer.fillGradient(0);
+    for (int step = 0; step < 1000; step++) {
+      optimizer.step();
+    }
+    assertThat(mean(optimizer.state(layer.parameter, "exp_avg_sq")))
+        .isCloseTo(0.001 * Math.pow(0.999, 1000), withinPercentage(2));
+  }
+
+  @Test
+  void stateIsBfloat16AndItsMomentsRoundIndependently() {
+    Layer layer = new Layer("w", Storage.BFLOAT16, new double[9001]);
+    // These betas and this gradient give both moments the same value before rounding.
+    Optimizer optimizer = layer.optimizer(Adam.defaults().withBetas(0.9, 0.9), 1).build();
+    layer.fillGradient(1);
+    optimizer.step();
+    double[] m = optimizer.state(layer.parameter, "exp_avg");
+    double[] v = optimizer.state(layer.parameter, "exp_avg_sq");
+    assertThat(Arrays.stream(m).distinct()).containsOnly(0x1.98p-4, 0x1.9ap-4);
+    assertThat(Arrays.stream(v).distinct()).containsOnly(0x1.98p-4, 0x1.9ap-4);
+    assertThat(mean(m)).isCloseTo(0.1, withinPercentage(0.01));
+    assertThat(mean(v)).isCloseTo(0.1, withinPercentage(0.01));
+    assertThat(m).isNotEqualTo(v);
+  }
+
+  /**
+   * Compares the updates of the last steps of a long run, when rounding has had time to pile up.
+   * The bias is the error along the full-state updates, as a wrong learning rate would give.
+   */
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"0, 1", "1, 1", "1, 0.01", "1, 0"})
+  void updatesStayCloseToThoseOfFullState(double mean, double spread) {
+    List<RuleSpec> specs = new ArrayList<>(RuleTable.rows());
+    specs.add(Algorithm.ADAM.defaults().with(Option.BETA1, 0.99).with(Option.BETA2, 0.9999));
+    specs.removeIf(
+        spec -> !spec.allowsBfloat16() || new Setup(spec, Storage.FLOAT).stateNames().isEmpty());
+    for (RuleSpec spec : specs) {
+      double[] full = lateUpdates(spec, Storage.FLOAT, mean, spread);
+      double[] error = lateUpdates(spec, Storage.BFLOAT16, mean, spread);
+      Arrays.setAll(error, i -> error[i] - full[i]);
+      double bias = dot(error, full) / dot(full, full);
+      double deviation = Math.sqrt(dot(error, error) / dot(full, full));
+      String report =
+          String.format(
+              Locale.ROOT,
+              "mean %s, spread %s: bias %+.2f%%, deviation %.2f%%, %s",
+              mean,
+              spread,
+              100 * bias,
+              100 * deviation,
+              spec);
+      if (System.getProperty(STEPS_PROPERTY) != null) {
+        System.out.println(report);
+      }
+      assertThat(Math.abs(bias)).as(report).isLessThan(0.01);
+      assertThat(deviation).as(report).isLessThan(0.06);
+    }
+  }
+
+  private static double[] lateUpdates(RuleSpec spec, Storage storage, double mean, double spread) {
+    Layer layer = new Layer("w", storage, new double[LENGTH]);
+    Setup setup = new Setup(spec, storage).withoutDecay();
+    // The weights stay at 0 until the window, where they then hold its updates in full precision.
+    Optimizer optimizer =
+        setup.optimizer(layer).learningRate(step -> step < STEPS - WINDOW ? 0 : 1e-3).build();
+    for (int step = 0; step < STEPS; step++) {
+      double[] gradient = noise(LENGTH, step);
+      for (int i = 0; i < LENGTH; i++) {
+        // Scales across a factor of two put the state at every place between two powers of two.
+        gradient[i] = (mean + spread * gradient[i]) * (1 + (double) i / LENGTH);
+      }
+      layer.setGradient(gradient);
+      optimizer.step();
+    }
+    return layer.weights();
+  }
+
+  private static double dot(double[] a, double[] b) {
+    double sum = 0;
+    for (int i = 0; i < a.length; i++) {
+      sum += a[i] * b[i];
+    }
+    return sum;
+  }
+
+  private static double mean(double[] values) {
+    return Arrays.stream(values).average().orElseThrow();
+  }
+}

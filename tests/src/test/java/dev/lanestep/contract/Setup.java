@@ -1,0 +1,97 @@
+package dev.lanestep.contract;
+
+import dev.lanestep.Optimizer;
+import dev.lanestep.reference.Option;
+import dev.lanestep.reference.RuleSpec;
+import dev.lanestep.reference.RuleTable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.DoubleStream;
+
+/** A row of the rule table in one storage. */
+record Setup(RuleSpec spec, Storage storage) {
+  static void forEach(Consumer<Setup> check) {
+    forEach(setup -> true, check);
+  }
+
+  /** Runs the check on every setup that it applies to, and names the one that fails. */
+  static void forEach(Predicate<Setup> applies, Consumer<Setup> check) {
+    List<Setup> setups =
+        RuleTable.rows().stream()
+            .flatMap(spec -> Arrays.stream(Storage.values()).map(each -> new Setup(spec, each)))
+            .filter(setup -> setup.spec.allowsBfloat16() || !setup.storage.isCompact())
+            .filter(applies)
+            .toList();
+    if (setups.isEmpty()) {
+      throw new AssertionError("the check applies to no setup");
+    }
+    for (Setup setup : setups) {
+      try {
+        check.accept(setup);
+      } catch (AssertionError | RuntimeException e) {
+        throw new AssertionError(setup + ": " + e.getMessage(), e);
+      }
+    }
+  }
+
+  Setup withoutDecay() {
+    return spec.has(Option.WEIGHT_DECAY)
+        ? new Setup(spec.with(Option.WEIGHT_DECAY, 0.0), storage)
+        : this;
+  }
+
+  /** Whether an element's update depends on its own gradient alone; the natural one's does not. */
+  boolean isElementwise() {
+    return spec.has(Option.WEIGHT_DECAY);
+  }
+
+  boolean isAdaptive() {
+    return spec.has(Option.EPSILON);
+  }
+
+  Optimizer.Builder optimizer(Layer layer) {
+    return layer.optimizer(spec.rule(), 0.1);
+  }
+
+  List<String> stateNames() {
+    List<String> names = new ArrayList<>();
+    if (spec.has(Option.BETA1)) {
+      names.addAll(List.of("exp_avg", "exp_avg_sq"));
+    }
+    if (spec.flag(Option.AMS_GRAD)) {
+      names.add("max_exp_avg_sq");
+    }
+    if (spec.has(Option.INITIAL_ACCUMULATOR)) {
+      names.add("sum");
+    }
+    if (spec.has(Option.CENTERED)) {
+      names.addAll(
+          spec.flag(Option.CENTERED) ? List.of("grad_var", "grad_avg") : List.of("square_avg"));
+    }
+    if (spec.has(Option.MOMENTUM) && spec.number(Option.MOMENTUM) > 0) {
+      names.add("momentum_buffer");
+    }
+    return names;
+  }
+
+  /** Every array of the layer's state, end to end. */
+  double[] state(Optimizer optimizer, Layer layer) {
+    return stateNames().stream()
+        .flatMapToDouble(name -> Arrays.stream(optimizer.state(layer.parameter, name)))
+        .toArray();
+  }
+
+  /** All that a step can change about the layers: their weights, state and step counts. */
+  double[] snapshot(Optimizer optimizer, Layer... layers) {
+    DoubleStream.Builder all = DoubleStream.builder();
+    for (Layer layer : layers) {
+      Arrays.stream(layer.weights()).forEach(all);
+      Arrays.stream(state(optimizer, layer)).forEach(all);
+      all.add((double) optimizer.stepCount(layer.parameter));
+    }
+    return all.build().toArray();
+  }
+}
