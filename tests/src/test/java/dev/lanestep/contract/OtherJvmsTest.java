@@ -58,7 +58,7 @@ class OtherJvmsTest {
   @Test
   void theSwitchToVectorLoopsInMidRunChangesNoBit() throws Exception {
     assertThat(run(SwitchingRun.class, MODULE).out)
-        .containsExactly("began cold", Fingerprint.EXPECTED);
+        .containsExactly("cold", "warm", Fingerprint.EXPECTED);
   }
 
   @ParameterizedTest

@@ -79,7 +79,8 @@ class RuleLoopTest {
   @ParameterizedTest
   @MethodSource("loops")
   <A> void chosenLoopLeavesNoTail(Loops<A> loops) {
-    loops.compare(Kernels.rule(loops.steps, loops.type).get(), OFFSETS, length -> length);
+    Step example = loops.everyBranch().get(0);
+    loops.compare(Kernels.rule(example, loops.type).get(), OFFSETS, length -> length);
   }
 
   /** One rule in one precision. */
