@@ -16,5 +16,9 @@
       <groupId>dev.lanestep</groupId>
       <artifactId>lanestep-kernel</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+    </dependency>
   </dependencies>
 </project>

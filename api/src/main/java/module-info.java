@@ -1,6 +1,7 @@
 /** The optimizer step for the JVM. Start at {@link dev.lanestep.Optimizer}. */
 @org.jspecify.annotations.NullMarked
 module dev.lanestep {
+  requires com.fasterxml.jackson.core;
   requires dev.lanestep.kernel;
   requires static org.jspecify;
 

@@ -11,7 +11,7 @@ public final class AdamW extends AdamFamily<AdamW> {
 
   /** Adam's defaults, with a weight decay of 0.01. */
   public static AdamW defaults() {
-    return new AdamW(DEFAULTS).withWeightDecay(0.01);
+    return new AdamW(new AdamW(DEFAULTS).withWeightDecay(0.01).options.asDefaults());
   }
 
   @Override

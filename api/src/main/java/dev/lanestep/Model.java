@@ -14,6 +14,9 @@ final class Model {
   /** Scratch space for work outside a pass. */
   final Workspace workspace = new Workspace();
 
+  /** Whether a load failed partway, leaving a mixture of two runs. */
+  boolean partlyLoaded;
+
   private final IdentityHashMap<Parameter, Tensor<?>> byParameter = new IdentityHashMap<>();
   private final int maxThreads;
   private @Nullable Passes passes;

@@ -1,5 +1,8 @@
 package dev.lanestep;
 
+import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -56,6 +59,7 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the weight is negative or not finite
    */
   public void accumulate(double weight) {
+    checkWhole();
     if (!(weight >= 0 && Double.isFinite(weight))) {
       throw Arguments.refusal(
           "accumulate: the weight must be finite and not negative, but is %s", weight);
@@ -77,6 +81,7 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the schedule gives a negative or non-finite rate
    */
   public StepResult step() {
+    checkWhole();
     boolean accumulated = accumulation.used;
     if (accumulated && accumulation.total == 0) {
       return new StepResult(false, Double.NaN, Double.NaN);
@@ -146,6 +151,42 @@ public final class Optimizer {
    */
   public double[] state(Parameter parameter, String name) {
     return model.tensor(parameter).copyOfMoment(name, model.workspace);
+  }
+
+  /**
+   * Writes the weights, state, counters and any accumulated micro-batches to a safetensors file. It
+   * replaces an existing file atomically and durably; a failure leaves that file as it was.
+   */
+  public void save(Path path) throws IOException {
+    checkWhole();
+    CheckpointWriter.save(Objects.requireNonNull(path, "path"), model, accumulation, stepCount);
+  }
+
+  /**
+   * Restores what {@link #save} wrote, into the caller's arrays. The parameters' names, sizes,
+   * types and rules must be those that were saved; the rest of the builder's settings are free.
+   *
+   * <p>The whole file is verified before anything changes. Should reading fail after that, {@code
+   * step}, {@code accumulate} and {@code save} throw {@link IllegalStateException} until a load
+   * succeeds.
+   *
+   * @throws java.nio.file.NoSuchFileException if there is no such file
+   * @throws IOException naming the cause, if the file is unreadable, damaged or does not fit
+   */
+  public void load(Path path) throws IOException {
+    try (SeekableByteChannel channel = CheckpointLoader.open(path)) {
+      load(channel, path);
+    }
+  }
+
+  void load(SeekableByteChannel channel, Path path) throws IOException {
+    stepCount = CheckpointLoader.load(channel, path, model, accumulation);
+  }
+
+  private void checkWhole() {
+    if (model.partlyLoaded) {
+      throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
+    }
   }
 
   private void setFrozen(Parameter[] parameters, boolean frozen) {

@@ -7,9 +7,11 @@ import java.util.Objects;
 /** The immutable settings of a rule, in the order in which it declares them. */
 final class Options {
   private final Map<Option<?>, Object> values;
+  private final Map<Option<?>, Object> defaults;
 
-  private Options(Map<Option<?>, Object> values) {
+  private Options(Map<Option<?>, Object> values, Map<Option<?>, Object> defaults) {
     this.values = values;
+    this.defaults = defaults;
   }
 
   static Options defaults(Option<?>... options) {
@@ -17,13 +19,18 @@ final class Options {
     for (Option<?> option : options) {
       values.put(option, option.fallback());
     }
-    return new Options(values);
+    return new Options(values, values);
   }
 
   <T> Options with(Option<T> option, T value) {
     Map<Option<?>, Object> changed = new LinkedHashMap<>(values);
     changed.put(option, Objects.requireNonNull(value, option.name()));
-    return new Options(changed);
+    return new Options(changed, defaults);
+  }
+
+  /** The same settings, as the defaults of another rule. */
+  Options asDefaults() {
+    return new Options(values, values);
   }
 
   @SuppressWarnings("unchecked") // Only a T is ever stored under an Option<T>.
@@ -35,6 +42,10 @@ final class Options {
     Map<String, Object> named = new LinkedHashMap<>();
     values.forEach((option, value) -> named.put(option.name(), value));
     return named;
+  }
+
+  Map<String, Object> defaultsByName() {
+    return new Options(defaults, defaults).byName();
   }
 
   void validate(String rule) {

@@ -1,0 +1,208 @@
+package dev.lanestep;
+
+import dev.lanestep.SafetensorsHeader.Entry;
+import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Loads a checkpoint: the constructor checks everything, and only {@link #apply} changes anything.
+ */
+final class CheckpointLoader {
+  private static final Set<String> GLOBAL_KEYS =
+      Set.of(Keys.FORMAT, Keys.VERSION, Keys.STEP, Keys.ACCUMULATING, Keys.UNIT, Keys.TOTAL);
+  private static final int LONGEST_ROLE = 64;
+
+  /** What the file says of one parameter; {@code rows} are those of a sparse accumulator. */
+  private record Restored(
+      SavedTensor<?> saved, long steps, boolean frozen, boolean pending, int rows) {}
+
+  private final Model model;
+  private final Map<String, SavedTensor<?>> byName = new LinkedHashMap<>();
+  private final SafetensorsReader file;
+  private final CheckpointMetadata metadata;
+  private final Map<String, Rule> matchedRules = new HashMap<>();
+  private final List<Restored> parameters = new ArrayList<>();
+  private final List<Section> sections = new ArrayList<>();
+  private final long steps;
+  private final boolean accumulating;
+  private final double unit;
+  private final double total;
+
+  private CheckpointLoader(SeekableByteChannel channel, Model model) throws IOException {
+    this.model = model;
+    int longestName = 0;
+    for (Tensor<?> tensor : model.tensors) {
+      SavedTensor<?> saved = new SavedTensor<>(tensor);
+      byName.put(saved.escapedName, saved);
+      longestName = Math.max(longestName, saved.escapedName.length());
+    }
+    file = new SafetensorsReader(channel, this::isOwnKey, longestName + LONGEST_ROLE);
+    metadata = new CheckpointMetadata(file.header.metadata);
+    metadata.checkFormat();
+    file.verify(); // First, so that damage is not reported as some mismatch.
+    steps = metadata.count(Keys.STEP);
+    accumulating = metadata.flag(Keys.ACCUMULATING);
+    unit = metadata.amount(Keys.UNIT);
+    total = metadata.amount(Keys.TOTAL);
+    if (total == 0 ? unit != 0 : !(accumulating && unit > 0 && total >= 1)) {
+      throw SafetensorsHeader.damaged("its accumulation is inconsistent");
+    }
+    for (SavedTensor<?> saved : byName.values()) {
+      parameters.add(match(saved));
+    }
+    refuseStranger();
+    file.arrange(sections);
+    for (Restored parameter : parameters) {
+      checkRows(parameter);
+    }
+  }
+
+  static SeekableByteChannel open(Path path) throws IOException {
+    // A pipe could not be read twice, and opening one might never return.
+    if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
+      throw new IOException("cannot load " + path + ": it is a directory or a device, not a file");
+    }
+    return Files.newByteChannel(path);
+  }
+
+  /** Loads the file that is open as {@code channel}, and returns its step count. */
+  static long load(SeekableByteChannel channel, Path path, Model model, Accumulation accumulation)
+      throws IOException {
+    String failure = "cannot load " + path;
+    try {
+      CheckpointLoader loader = new CheckpointLoader(channel, model);
+      failure = "the optimizer needs another load, as it read only part of " + path;
+      loader.apply(accumulation);
+      return loader.steps;
+    } catch (IOException e) {
+      throw CheckpointWriter.failure(failure, e);
+    }
+  }
+
+  private void apply(Accumulation accumulation) throws IOException {
+    // Allocated first, so that running out of memory here still changes nothing.
+    parameters.stream().filter(Restored::pending).forEach(p -> p.saved.tensor.prepareAccumulator());
+    model.partlyLoaded = true;
+    for (Restored parameter : parameters) {
+      SavedTensor<?> saved = parameter.saved;
+      model.set(saved.tensor, parameter.steps, parameter.frozen);
+      if (parameter.pending && saved.isSparse()) {
+        saved.restoreRows(file.peek(saved.key(Keys.ACCUMULATED_ROWS)), parameter.rows);
+      }
+    }
+    file.read(sections);
+    accumulation.drop();
+    accumulation.used = accumulating;
+    accumulation.unit = unit;
+    accumulation.total = total;
+    model.partlyLoaded = false;
+  }
+
+  private boolean isOwnKey(String key) {
+    int slash = key.indexOf('/');
+    if (slash < 0) {
+      return GLOBAL_KEYS.contains(key);
+    }
+    SavedTensor<?> saved = byName.get(key.substring(slash + 1));
+    return saved != null && saved.hasRole(key.substring(0, slash));
+  }
+
+  private Restored match(SavedTensor<?> saved) throws IOException {
+    if (!file.header.tensors.containsKey(saved.key(Keys.WEIGHTS))) {
+      throw new IOException("it has no " + saved.tensor.parameter);
+    }
+    matchRule(saved);
+    boolean frozen = metadata.flag(saved.key(Keys.FROZEN));
+    boolean pending = total > 0 && !frozen;
+    matchSections(saved, saved.weightsAndState(model.workspace));
+    int rows = pending && saved.isSparse() ? accumulatedRows(saved) : 0;
+    if (pending) {
+      matchSections(saved, saved.accumulator(rows));
+    }
+    return new Restored(saved, metadata.count(saved.key(Keys.STEP)), frozen, pending, rows);
+  }
+
+  private void matchRule(SavedTensor<?> saved) throws IOException {
+    String text = metadata.text(saved.key(Keys.RULE));
+    Rule rule = saved.tensor.rule;
+    @SuppressWarnings("ReferenceEquality") // A shortcut, as most parameters share one rule.
+    boolean known = matchedRules.put(text, rule) == rule;
+    String difference = known ? null : RuleJson.difference(text, rule);
+    if (difference != null) {
+      throw mismatch(saved, difference);
+    }
+  }
+
+  private void matchSections(SavedTensor<?> saved, List<Section> expected) throws IOException {
+    for (Section section : expected) {
+      Entry entry = file.entry(section.key());
+      if (!entry.dtype().equals(section.dtype().name())) {
+        throw mismatch(saved, section, "type " + entry.dtype(), "type " + section.dtype());
+      }
+      if (!entry.shape().equals(section.shape())) {
+        throw mismatch(saved, section, describe(entry.shape()), describe(section.shape()));
+      }
+      sections.add(section);
+    }
+  }
+
+  private int accumulatedRows(SavedTensor<?> saved) throws IOException {
+    List<Long> shape = file.entry(saved.key(Keys.ACCUMULATED_ROWS)).shape();
+    if (shape.size() != 1 || shape.get(0) > saved.tableRows()) {
+      throw mismatch(saved, "its accumulated rows cannot have " + describe(shape));
+    }
+    return shape.get(0).intValue();
+  }
+
+  private void checkRows(Restored parameter) throws IOException {
+    SavedTensor<?> saved = parameter.saved;
+    if (parameter.rows > 0) {
+      BitSet seen = new BitSet();
+      saved.moveRows(
+          file.peek(saved.key(Keys.ACCUMULATED_ROWS)),
+          parameter.rows,
+          row -> {
+            if (row < 0 || row >= saved.tableRows() || seen.get(row)) {
+              throw mismatch(saved, "its accumulated row " + row + " is out of range or repeated");
+            }
+            seen.set(row);
+          });
+    }
+  }
+
+  private void refuseStranger() throws IOException {
+    String key = file.header.stranger;
+    if (key != null) {
+      String name = key.substring(key.indexOf('/') + 1);
+      boolean isParameter = !name.equals(key) && !byName.containsKey(name);
+      throw new IOException(
+          "it has "
+              + (isParameter ? "parameter \"" + name : "the key \"" + key)
+              + "\", which this optimizer lacks");
+    }
+  }
+
+  private static String describe(List<Long> shape) {
+    return shape.size() == 1 ? "length " + shape.get(0) : "shape " + shape;
+  }
+
+  private static IOException mismatch(
+      SavedTensor<?> saved, Section section, String there, String here) {
+    String role = section.key().substring(0, section.key().indexOf('/'));
+    return mismatch(saved, "%s: %s in the file, but %s here".formatted(role, there, here));
+  }
+
+  private static IOException mismatch(SavedTensor<?> saved, String difference) {
+    return new IOException(saved.tensor.parameter + ": " + difference);
+  }
+}

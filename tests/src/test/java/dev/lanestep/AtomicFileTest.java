@@ -1,0 +1,147 @@
+package dev.lanestep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AtomicFileTest {
+  private static final AtomicFile.Contents NEW = channel -> channel.write(UTF_8.encode("new"));
+
+  @TempDir Path directory;
+  private Path file;
+
+  @BeforeEach
+  void writeOldFile() throws IOException {
+    file = Files.writeString(directory.resolve("file"), "old");
+  }
+
+  @Test
+  void anyFailureLeavesTheOldFileAlone() throws IOException {
+    List<AtomicFile.Contents> failures =
+        List.of(
+            channel -> {
+              NEW.write(channel);
+              throw new IOException("No space left on device");
+            },
+            channel -> {
+              throw new OutOfMemoryError();
+            },
+            channel -> {
+              NEW.write(channel);
+              Thread.currentThread().interrupt(); // Fails the force.
+            });
+    for (AtomicFile.Contents failure : failures) {
+      assertThatThrownBy(() -> AtomicFile.replace(file, failure))
+          .isInstanceOfAny(IOException.class, OutOfMemoryError.class);
+      Thread.interrupted();
+      assertThat(files()).containsExactly(file);
+      assertThat(file).hasContent("old");
+    }
+  }
+
+  @Test
+  void refusesWhatIsNotAFileInADirectory() {
+    assertThatIOException()
+        .isThrownBy(() -> AtomicFile.replace(directory, NEW))
+        .withMessageContaining("not a file");
+    assertThatIOException()
+        .isThrownBy(() -> AtomicFile.replace(directory.resolve("absent/file"), NEW))
+        .withMessageContaining("no directory");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void takesTheLongestName() throws IOException {
+    Path longest = directory.resolve("n".repeat(255));
+    AtomicFile.replace(longest, NEW);
+    assertThat(longest).hasContent("new");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void writesThroughLinks() throws IOException {
+    Path links = Files.createDirectory(directory.resolve("links"));
+    for (String name : List.of("file", "dangling")) {
+      Path link = Files.createSymbolicLink(links.resolve(name), Path.of("..", name));
+      AtomicFile.replace(link, NEW);
+      assertThat(link).isSymbolicLink();
+      assertThat(directory.resolve(name)).hasContent("new");
+    }
+    Path loop = Files.createSymbolicLink(links.resolve("loop"), Path.of("loop"));
+    assertThatIOException()
+        .isThrownBy(() -> AtomicFile.replace(loop, NEW))
+        .withMessageContaining("loop");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"rw-------", "rw-r-----", "rw-rw-rw-"})
+  @DisabledOnOs(OS.WINDOWS)
+  void keepsPermissionsEvenWhileWriting(String permissions) throws IOException {
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString(permissions));
+    AtomicFile.replace(
+        file,
+        channel ->
+            assertThat(files())
+                .hasSize(2)
+                .allSatisfy(each -> assertThat(permissions(each)).isEqualTo(permissions)));
+    assertThat(permissions(file)).isEqualTo(permissions);
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aNewFileHasTheUsualPermissions() throws IOException {
+    AtomicFile.replace(directory.resolve("fresh"), NEW);
+    assertThat(permissions(directory.resolve("fresh"))).isEqualTo(permissions(file));
+  }
+
+  @Test
+  void removesOtherFilesLeftoversOnlyWhenOld() throws IOException {
+    Path recent = Files.writeString(directory.resolve(".lanestep-0-recent.tmp"), "part");
+    Path old = Files.writeString(directory.resolve(".lanestep-0-old.tmp"), "part");
+    Path foreign = Files.writeString(directory.resolve("other.tmp"), "part");
+    for (Path each : List.of(old, foreign)) {
+      Files.setLastModifiedTime(each, FileTime.from(Instant.now().minus(Duration.ofHours(2))));
+    }
+    AtomicFile.replace(file, NEW);
+    assertThat(files()).containsExactlyInAnyOrder(file, recent, foreign);
+  }
+
+  @Test
+  void leavesWorkInProgressAlone() throws IOException {
+    AtomicFile.replace(
+        file,
+        channel -> {
+          channel.write(UTF_8.encode("outer"));
+          AtomicFile.replace(file, NEW);
+        });
+    assertThat(file).hasContent("outer");
+  }
+
+  private static String permissions(Path path) throws IOException {
+    return PosixFilePermissions.toString(Files.getPosixFilePermissions(path));
+  }
+
+  private List<Path> files() throws IOException {
+    try (Stream<Path> files = Files.list(directory)) {
+      return files.toList();
+    }
+  }
+}

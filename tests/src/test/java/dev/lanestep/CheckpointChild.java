@@ -1,0 +1,122 @@
+package dev.lanestep;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** What the checkpoint tests run in a JVM of its own: a task's name, then files. */
+final class CheckpointChild {
+  private static final int PAST_2_GB = (1 << 29) + 1001;
+
+  private CheckpointChild() {}
+
+  public static void main(String[] arguments) throws IOException {
+    Path file = Path.of(arguments[1]);
+    switch (arguments[0]) {
+      case "save-forever" -> saveForever(file);
+      case "save" -> report(() -> new Countdown().optimizer.save(file));
+      case "load" -> {
+        for (String name : Arrays.copyOfRange(arguments, 1, arguments.length)) {
+          report(() -> new Countdown().optimizer.load(Path.of(name)));
+        }
+      }
+      case "resume" -> {
+        StatePrecision precision = StatePrecision.valueOf(arguments[2]);
+        new CheckpointRun(AdamW.defaults(), precision, 301).load(file).run(4, 9).save(file);
+        System.out.println(Backend.describe());
+      }
+      case "huge" -> roundTripHugeTensor(file);
+      default -> throw new IllegalArgumentException(arguments[0]);
+    }
+  }
+
+  /** The command that runs this class, without the incubator module. */
+  static List<String> command(String heap, Object... arguments) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=1m", "-XX:-UsePerfData"));
+    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dlanestep.backend=scalar"));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+    command.add(CheckpointChild.class.getName());
+    Arrays.stream(arguments).map(Object::toString).forEach(command::add);
+    return command;
+  }
+
+  static Process start(List<String> command) throws IOException {
+    return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  }
+
+  /** Runs a command to its end, and returns its lines. */
+  static List<String> output(List<String> command) throws IOException, InterruptedException {
+    Process child = start(command);
+    String text = new String(child.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    if (child.waitFor() != 0) {
+      throw new AssertionError("the child failed after printing: " + text);
+    }
+    return text.lines().toList();
+  }
+
+  /** A megabyte of weights that all equal minus the step count, so a mixed file would show. */
+  static final class Countdown {
+    final float[] weights = new float[1 << 18];
+    final Optimizer optimizer;
+
+    Countdown() {
+      float[] gradient = new float[weights.length];
+      Arrays.fill(gradient, 1);
+      optimizer = sgd(Parameter.of("w", weights, gradient));
+    }
+  }
+
+  /** Prints each step count once it is saved. */
+  private static void saveForever(Path file) throws IOException {
+    Optimizer optimizer = new Countdown().optimizer;
+    optimizer.load(file);
+    while (!System.out.checkError()) {
+      optimizer.step();
+      optimizer.save(file);
+      System.out.println(optimizer.stepCount());
+    }
+  }
+
+  private static void roundTripHugeTensor(Path file) throws IOException {
+    float[] weights = new float[PAST_2_GB];
+    float[] after = {7};
+    for (int i = 0; i < weights.length; i++) {
+      weights[i] = Float.intBitsToFloat(i);
+    }
+    Optimizer optimizer =
+        sgd(
+            Parameter.of("huge", weights, new float[PAST_2_GB]),
+            Parameter.of("after", after, new float[1]));
+    optimizer.save(file);
+    Arrays.fill(weights, -1);
+    after[0] = -1;
+    optimizer.load(file);
+    int wrong = 0;
+    for (int i = 0; i < weights.length; i++) {
+      wrong += Float.floatToRawIntBits(weights[i]) == i ? 0 : 1;
+    }
+    System.out.println(wrong + " wrong, then " + after[0]);
+  }
+
+  private static Optimizer sgd(Parameter... parameters) {
+    return Optimizer.builder(Sgd.defaults()).learningRate(1).add(parameters).build();
+  }
+
+  private interface Call {
+    void run() throws IOException;
+  }
+
+  private static void report(Call call) {
+    try {
+      call.run();
+      System.out.println("done");
+    } catch (IOException e) {
+      System.out.println(e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,201 @@
+package dev.lanestep;
+
+import static dev.lanestep.CheckpointChild.command;
+import static dev.lanestep.CheckpointChild.output;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lanestep.CheckpointChild.Countdown;
+import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What only another JVM can show: kills, a full disk, a small heap, another back end. */
+class CheckpointProcessTest {
+  private static final int KILLS = Integer.getInteger("lanestep.kills", 5);
+  private static final String SMALL_HEAP = "16m";
+
+  @TempDir Path directory;
+  private Path file;
+
+  @BeforeEach
+  void nameFile() {
+    file = directory.resolve("run.safetensors");
+  }
+
+  @Test
+  void aKilledSaveLeavesAWholeCheckpoint() throws Exception {
+    Countdown reader = new Countdown();
+    reader.optimizer.save(file);
+    float[] expected = new float[reader.weights.length];
+    Random random = new Random(1);
+    int withinSave = 0;
+    int kills = 0;
+    // A kill counts only if it is seen to have cut a save short.
+    for (; withinSave < KILLS && kills < 20 * KILLS; kills++) {
+      List<Path> before = files();
+      long confirmed = killWhileSaving(random);
+      withinSave += before.containsAll(files()) ? 0 : 1;
+
+      reader.optimizer.load(file);
+      long steps = reader.optimizer.stepCount();
+      assertThat(steps).isBetween(confirmed, confirmed + 1);
+      Arrays.fill(expected, (float) -steps);
+      assertThat(Arrays.mismatch(reader.weights, expected)).isEqualTo(-1);
+      assertThat(files().stream().filter(f -> f.toFile().length() > 0)).hasSizeLessThanOrEqualTo(2);
+    }
+    assertThat(withinSave).as("saves cut short by %d kills", kills).isEqualTo(KILLS);
+  }
+
+  /** Returns the last step that the child saw saved. */
+  private long killWhileSaving(Random random) throws Exception {
+    Process child = CheckpointChild.start(command("64m", "save-forever", file));
+    try (BufferedReader lines = child.inputReader(UTF_8)) {
+      lines.readLine();
+      long start = System.nanoTime();
+      String second = lines.readLine();
+      LockSupport.parkNanos(random.nextLong(1 + 2 * (System.nanoTime() - start)));
+      child.toHandle().destroyForcibly(); // Unlike the Process, the handle leaves the pipe open.
+      child.waitFor();
+      return Long.parseLong(lines.lines().reduce(second, (earlier, later) -> later));
+    } finally {
+      child.destroyForcibly();
+    }
+  }
+
+  @Test
+  void twoProcessesMaySaveToOneFile() throws Exception {
+    Countdown own = new Countdown();
+    own.optimizer.save(file);
+    Process child = CheckpointChild.start(command("64m", "save-forever", file));
+    try (BufferedReader lines = child.inputReader(UTF_8)) {
+      assertThat(lines.readLine()).isEqualTo("1");
+      for (int i = 0; i < 30; i++) {
+        own.optimizer.save(file);
+        own.optimizer.load(file);
+      }
+      assertThat(child.isAlive()).as("the other writer has not failed").isTrue();
+    } finally {
+      child.destroyForcibly().waitFor();
+    }
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aFullDiskLeavesThePreviousCheckpointAndNothingElse() throws Exception {
+    Countdown previous = new Countdown();
+    previous.optimizer.step();
+    previous.optimizer.save(file);
+    byte[] bytes = Files.readAllBytes(file);
+    // In blocks of 512 bytes: no room at all, room for a part, and for all but the last block.
+    for (long blocks : new long[] {0, 700, (bytes.length - 1) / 512}) {
+      List<String> limited =
+          new ArrayList<>(List.of("sh", "-c", "ulimit -f " + blocks + "; exec \"$@\"", "sh"));
+      limited.addAll(command("64m", "save", file));
+      assertThat(output(limited)).singleElement().asString().startsWith("cannot save " + file);
+      assertThat(files()).containsExactly(file);
+      assertThat(file).hasBinaryContent(bytes);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void resumesOnTheScalarBackEnd(StatePrecision precision) throws Exception {
+    CheckpointRun here = new CheckpointRun(AdamW.defaults(), precision, 301).run(0, 4).save(file);
+    assertThat(output(command("64m", "resume", file, precision)).get(0)).startsWith("scalar");
+    Path uninterrupted = directory.resolve("uninterrupted");
+    here.run(4, 9).save(uninterrupted);
+    assertThat(file).hasSameBinaryContentAs(uninterrupted);
+  }
+
+  @Test
+  void oversizedHeadersAreRefusedInASmallHeap() throws Exception {
+    String metadata = "{\"__metadata__\":{";
+    String entry = "\":{\"dtype\":\"U8\",\"shape\":[0],\"data_offsets\":[0,0]},";
+    String letters = "x".repeat(100);
+    String digits = "1".repeat(100);
+    List<Path> pastLimits =
+        List.of(
+            declaring(100_000_001),
+            declaring(Long.MAX_VALUE),
+            declaring(-1),
+            header("{\"a\":", i -> "[".repeat(100), ""),
+            header("{", i -> "\"a\":{".repeat(20), ""),
+            header("{\"", i -> letters, "\":{}}"),
+            header(metadata + "\"format\":\"", i -> letters, "\"}}"),
+            header("{\"a\":{\"shape\":[", i -> "1,".repeat(50), "1]}}"),
+            header("{\"a\":{\"shape\":[", i -> digits, "]}}"));
+    List<Path> foreign =
+        List.of(
+            header(metadata + "\"notes\":\"", i -> letters, "\"}}"),
+            header(metadata, i -> "\"" + i + letters + "\":\"\",", "\"\":\"\"}}"),
+            header("{", i -> "\"" + i + entry, "\"__metadata__\":{}}"),
+            header("{", i -> "\"" + i + entry.replace("U8", letters + i), "\"__metadata__\":{}}"));
+
+    List<String> command = command(SMALL_HEAP, "load");
+    Stream.concat(pastLimits.stream(), foreign.stream()).forEach(f -> command.add(f.toString()));
+    List<String> messages = output(command);
+
+    assertThat(messages).hasSize(pastLimits.size() + foreign.size());
+    assertThat(messages.subList(0, pastLimits.size()))
+        .allSatisfy(message -> assertThat(message).contains("header is past a limit"));
+    assertThat(messages.subList(pastLimits.size(), messages.size()))
+        .allSatisfy(message -> assertThat(message).contains("not a Lanestep checkpoint"));
+  }
+
+  /** The heap holds the weights, their gradient, and 1% more. */
+  @Test
+  @Tag("huge")
+  void aTensorPast2GbStreams() throws Exception {
+    List<String> command = command("4140m", "huge", file);
+    command.add(1, "-XX:+UseG1GC");
+    assertThat(output(command)).containsExactly("0 wrong, then 7.0");
+    assertThat(Files.size(file)).isGreaterThan(1L << 31);
+  }
+
+  private Path declaring(long headerBytes) throws IOException {
+    byte[] bytes = new byte[64];
+    CheckpointEditor.littleEndian(bytes).putLong(headerBytes).put((byte) '{');
+    return Files.write(Files.createTempFile(directory, "", ""), bytes);
+  }
+
+  /** A file whose header has more bytes than the small heap. */
+  private Path header(String start, IntFunction<String> middle, String end) throws IOException {
+    int size = 17 << 20;
+    Path path = Files.createTempFile(directory, "", "");
+    try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(path))) {
+      out.write(CheckpointEditor.littleEndian(new byte[8]).putLong(size).array());
+      StringBuilder json = new StringBuilder(start);
+      for (int i = 0; json.length() < size - 1000; i++) {
+        json.append(middle.apply(i));
+      }
+      json.append(end).append(" ".repeat(size - json.length() + 4));
+      out.write(json.toString().getBytes(UTF_8));
+    }
+    return path;
+  }
+
+  private List<Path> files() throws IOException {
+    try (Stream<Path> files = Files.list(directory)) {
+      return files.toList();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.lanestep;
+
+import static dev.lanestep.StatePrecision.FULL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchIOException;
+
+import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Whenever a load fails, the optimizer is either untouched or refuses to go on. */
+class CheckpointReadFailureTest {
+  enum Mishap {
+    DEVICE_ERROR,
+    TRUNCATED_IN_PLACE,
+    OVERWRITTEN_IN_PLACE
+  }
+
+  @TempDir Path directory;
+
+  @ParameterizedTest
+  @EnumSource
+  void atEveryRead(Mishap mishap) throws IOException {
+    Path good = directory.resolve("good");
+    Path file = directory.resolve("file");
+    run().run(0, 5).save(good);
+    List<String> expected = run().run(0, 9).snapshot();
+    int untouched = 0;
+    int broken = 0;
+    for (int read = 0; ; read++) {
+      Files.write(file, Files.readAllBytes(good));
+      CheckpointRun victim = run().run(0, 7);
+      IOException failure;
+      try (SeekableByteChannel channel = failing(file, read, mishap)) {
+        failure = catchIOException(() -> victim.optimizer.load(channel, file));
+      }
+      if (failure == null) {
+        assertThat(victim.run(5, 9).snapshot()).isEqualTo(expected);
+        break;
+      } else if (failure.getMessage().startsWith("cannot load")) {
+        untouched++;
+        assertThat(victim.run(7, 9).snapshot()).isEqualTo(expected);
+      } else {
+        broken++;
+        assertRefusesToGoOn(victim);
+        assertThat(victim.load(good).run(5, 9).snapshot()).isEqualTo(expected);
+      }
+    }
+    assertThat(untouched).isPositive();
+    assertThat(broken).isPositive();
+  }
+
+  @Test
+  void aHeaderThatCouldNotBeLoadedIsNotSaved() throws IOException {
+    Parameter parameter = Parameter.of("\0".repeat(4_200_000), new float[1], new float[1]);
+    Optimizer optimizer = Optimizer.builder(Sgd.defaults()).learningRate(1).add(parameter).build();
+    assertThatIOException()
+        .isThrownBy(() -> optimizer.save(directory.resolve("file")))
+        .withMessageContaining("past a limit");
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  private void assertRefusesToGoOn(CheckpointRun victim) throws IOException {
+    Path other = Files.writeString(directory.resolve("other"), "no checkpoint");
+    assertThatIOException().isThrownBy(() -> victim.load(other));
+    assertThatIllegalStateException().isThrownBy(victim.optimizer::step);
+    assertThatIllegalStateException().isThrownBy(() -> victim.optimizer.accumulate(1));
+    assertThatIllegalStateException().isThrownBy(() -> victim.save(other));
+    assertThat(other).hasContent("no checkpoint");
+  }
+
+  /** A channel to which the mishap happens just before the read with this number. */
+  private static SeekableByteChannel failing(Path file, int read, Mishap mishap)
+      throws IOException {
+    SeekableByteChannel real = Files.newByteChannel(file);
+    int[] reads = {0};
+    return (SeekableByteChannel)
+        Proxy.newProxyInstance(
+            null,
+            new Class<?>[] {SeekableByteChannel.class},
+            (proxy, method, arguments) -> {
+              if (method.getName().equals("read") && reads[0]++ == read) {
+                strike(file, mishap);
+              }
+              Object result = method.invoke(real, arguments);
+              return result instanceof SeekableByteChannel ? proxy : result;
+            });
+  }
+
+  private static void strike(Path file, Mishap mishap) throws IOException {
+    switch (mishap) {
+      case DEVICE_ERROR -> throw new IOException("Input/output error");
+      case TRUNCATED_IN_PLACE -> Files.write(file, new byte[0]);
+      case OVERWRITTEN_IN_PLACE -> {
+        byte[] bytes = Files.readAllBytes(file);
+        bytes[new CheckpointEditor(file).dataStart] ^= 1;
+        Files.write(file, bytes);
+      }
+    }
+  }
+
+  private static CheckpointRun run() {
+    return new CheckpointRun(AdamW.defaults(), FULL, 3);
+  }
+}

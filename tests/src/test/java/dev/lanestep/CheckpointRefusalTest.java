@@ -1,0 +1,235 @@
+package dev.lanestep;
+
+import static dev.lanestep.StatePrecision.BFLOAT16;
+import static dev.lanestep.StatePrecision.FULL;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A load that is refused names the cause and changes nothing. */
+class CheckpointRefusalTest {
+  private final CheckpointRun victim = run().run(0, 7);
+  private Path file;
+  private byte[] good;
+
+  @BeforeEach
+  void saveWithinAnAccumulation(@TempDir Path directory) throws IOException {
+    file = directory.resolve("run.safetensors");
+    run().run(0, 5).save(file);
+    good = Files.readAllBytes(file);
+  }
+
+  @AfterEach
+  void theRunGoesOnUntouched() {
+    assertThat(victim.run(7, 9).snapshot()).isEqualTo(run().run(0, 9).snapshot());
+  }
+
+  @Test
+  void aMissingFileKeepsItsOwnException() {
+    assertThatThrownBy(() -> victim.load(file.resolveSibling("absent")))
+        .isInstanceOf(NoSuchFileException.class);
+  }
+
+  @Test
+  void aDirectory() {
+    assertThatIOException()
+        .isThrownBy(() -> victim.load(file.getParent()))
+        .withMessageContaining("directory");
+  }
+
+  @Test
+  void truncationAnywhere() throws IOException {
+    for (int length = 0; length < good.length; length += length < 40 ? 1 : 37) {
+      Files.write(file, Arrays.copyOf(good, length));
+      assertRefused("truncated");
+    }
+    Files.write(file, Arrays.copyOf(good, good.length - 1));
+    assertRefused("truncated", "1 more");
+  }
+
+  @Test
+  void bytesAfterTheEnd() throws IOException {
+    Files.write(file, Arrays.copyOf(good, good.length + 3));
+    assertRefused("3 bytes follow");
+  }
+
+  @Test
+  void aFlippedBitInAnyByte() throws IOException {
+    int dataStart = new CheckpointEditor(file).dataStart;
+    for (int i = 0; i < good.length; i++) {
+      byte[] bad = good.clone();
+      bad[i] ^= (byte) (1 << (i % 8));
+      Files.write(file, bad);
+      assertRefused(i < dataStart ? "" : "checksum");
+    }
+  }
+
+  @Test
+  void damageIsNotMistakenForAnotherRule() throws IOException {
+    replace("0.999", "0.998");
+    assertRefused("checksum");
+  }
+
+  @Test
+  void convertedLineEndings() throws IOException {
+    String[][] conversions = {{"\r\n", "\n"}, {"\n", "\r\n"}, {"(?<!\r)\n", "\r\n"}, {"\n", "\r"}};
+    for (String[] conversion : conversions) {
+      replace(conversion[0], conversion[1]);
+      assertRefused("line endings");
+    }
+  }
+
+  @Test
+  void otherKindsOfFile() throws IOException {
+    Files.writeString(file, "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n");
+    assertRefused("Git LFS pointer");
+    Files.writeString(file, "PK\3\4 as torch.save begins its archives");
+    assertRefused("not a safetensors file");
+    Files.write(file, good);
+    CheckpointEditor editor = new CheckpointEditor(file);
+    editor.metadata.removeAll().put("format", "pt");
+    editor.write();
+    assertRefused("not a Lanestep checkpoint");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          version            | 2                                    | format version 2
+          version            | one                                  | "version"
+          step               | -1                                   | "step"
+          step/dense         | 1e3                                  | "step/dense"
+          frozen/late        | maybe                                | "frozen/late"
+          accumulating       | false                                | accumulation
+          accumulation_total | NaN                                  | "accumulation_total"
+          accumulation_total | 0.5                                  | accumulation
+          accumulation_unit  | 0                                    | accumulation
+          rule/dense         | [                                    | a rule
+          rule/dense         | {"name":                             | a rule
+          rule/dense         | {"name":"Lion"}                      | Lion in the file, but AdamW
+          rule/dense         | {"name":"AdamW","beta1":0.8}         | beta1 is 0.8 in the file
+          rule/dense         | {"name":"AdamW","amsGrad":true}      | amsGrad is true in the file
+          rule/dense         | {"name":"AdamW","cautious":true}     | [cautious]
+          rule/slice         | {"name":"Sgd"}                       | momentum is 0.0 in the file
+          rule/other         | {"name":"Sgd"}                       | parameter "other"
+          """)
+  void metadataThatCannotBeRight(String key, String value, String cause) throws IOException {
+    new CheckpointEditor(file).set(key, value).write();
+    assertRefused(cause);
+  }
+
+  @Test
+  void anyMissingKey() throws IOException {
+    CheckpointEditor whole = new CheckpointEditor(file);
+    for (ObjectNode part : List.of(whole.metadata, whole.header)) {
+      for (String key : part.properties().stream().map(entry -> entry.getKey()).toList()) {
+        Files.write(file, good);
+        CheckpointEditor editor = new CheckpointEditor(file);
+        editor.metadata.remove(key);
+        editor.header.remove(key);
+        editor.write();
+        assertRefused();
+      }
+    }
+  }
+
+  @Test
+  void optionsAreComparedByValueAndDefaultWhenAbsent() throws IOException {
+    new CheckpointEditor(file)
+        .set("rule/dense", "{\"epsilon\":0.00000001,\"name\":\"AdamW\",\"beta1\":9e-1}")
+        .set("rule/slice", "{\"name\":\"Sgd\",\"momentum\":0.50,\"weightDecay\":-0.0}")
+        .write();
+    assertThat(run().load(file).snapshot()).isEqualTo(run().run(0, 5).snapshot());
+  }
+
+  @Test
+  void overlappingTensors() throws IOException {
+    CheckpointEditor editor = new CheckpointEditor(file);
+    editor.header.set("exp_avg/dense", editor.header.get("weights/dense"));
+    editor.write();
+    assertRefused("offsets");
+  }
+
+  @Test
+  void accumulatedRowsOutOfRangeOrRepeatedOrTooMany() throws IOException {
+    CheckpointEditor editor = new CheckpointEditor(file);
+    ByteBuffer rows = editor.tensor("accumulated_rows/table");
+    for (int row : new int[] {-1, 11, rows.getInt(4)}) {
+      rows.putInt(0, row);
+      editor.write();
+      assertRefused("\"table\"", "row " + row);
+    }
+    ((ArrayNode) editor.header.get("accumulated_rows/table").get("shape")).set(0, 1L << 40);
+    editor.write();
+    assertRefused("\"table\"");
+  }
+
+  @Test
+  void anotherModel() throws IOException {
+    Optimizer.Builder saved = builder().add(floats("w", 6), floats("b", 2));
+    saved.build().save(file);
+    Parameter b = floats("b", 2);
+    assertRefusedBy(builder().add(b), "\"w\"", "this optimizer lacks");
+    assertRefusedBy(builder().add(b, floats("v", 6)), "no parameter \"v\"");
+    assertRefusedBy(builder().add(b, floats("w", 7)), "\"w\"", "length 6", "length 7");
+    assertRefusedBy(
+        builder().add(b, Parameter.of("w", new double[6], new double[6])), "\"w\"", "F32", "F64");
+    assertRefusedBy(
+        builder().add(b, Parameter.ofRows("w", new float[6], RowGradient.ofFloats(2, 3))),
+        "\"w\"",
+        "shape [2, 3]");
+    assertRefusedBy(saved.statePrecision(BFLOAT16), "exp_avg", "F32", "BF16");
+    assertRefusedBy(
+        Optimizer.builder(AdamW.defaults()).learningRate(1).add(b, floats("w", 6)),
+        "Adam in the file, but AdamW here");
+  }
+
+  private void assertRefused(String... causes) {
+    assertThatIOException()
+        .isThrownBy(() -> victim.load(file))
+        .withMessageContaining(file.toString())
+        .satisfies(e -> Arrays.stream(causes).forEach(c -> assertThat(e).hasMessageContaining(c)));
+  }
+
+  private void assertRefusedBy(Optimizer.Builder builder, String... causes) {
+    assertThatIOException()
+        .isThrownBy(() -> builder.build().load(file))
+        .withMessageContainingAll(causes);
+  }
+
+  private void replace(String pattern, String replacement) throws IOException {
+    String text = new String(good, ISO_8859_1);
+    Files.writeString(file, text.replaceAll(pattern, replacement), ISO_8859_1);
+  }
+
+  private static CheckpointRun run() {
+    return new CheckpointRun(AdamW.defaults(), FULL, 3);
+  }
+
+  private static Optimizer.Builder builder() {
+    return Optimizer.builder(Adam.defaults()).learningRate(1);
+  }
+
+  private static Parameter floats(String name, int length) {
+    return Parameter.of(name, new float[length], new float[length]);
+  }
+}

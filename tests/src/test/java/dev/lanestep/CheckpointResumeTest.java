@@ -1,0 +1,263 @@
+package dev.lanestep;
+
+import static dev.lanestep.StatePrecision.BFLOAT16;
+import static dev.lanestep.StatePrecision.FULL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.lanestep.reference.RuleSpec;
+import dev.lanestep.reference.RuleTable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A resumed run is the uninterrupted one. */
+class CheckpointResumeTest {
+  private static final int TICKS = 9;
+
+  private Path file;
+
+  @BeforeEach
+  void nameFile(@TempDir Path directory) {
+    file = directory.resolve("run.safetensors");
+  }
+
+  static Stream<Arguments> rulesAndPrecisions() {
+    List<Arguments> cases = new ArrayList<>();
+    for (RuleSpec spec : RuleTable.rows()) {
+      cases.add(Arguments.of(spec.rule(), FULL));
+      if (spec.allowsBfloat16()) {
+        cases.add(Arguments.of(spec.rule(), BFLOAT16));
+      }
+    }
+    return cases.stream();
+  }
+
+  @ParameterizedTest
+  @MethodSource("rulesAndPrecisions")
+  void resumesAtEveryKindOfMoment(Rule rule, StatePrecision precision) throws IOException {
+    List<String> expected = new CheckpointRun(rule, precision, 21).run(0, TICKS).snapshot();
+    // Fresh, frozen, after plain steps, within an accumulation, and between two.
+    for (int tick : new int[] {0, 1, 3, 5, 6}) {
+      new CheckpointRun(rule, precision, 21).run(0, tick).save(file);
+      CheckpointRun resumed = new CheckpointRun(rule, precision, 21).load(file).run(tick, TICKS);
+      assertThat(resumed.snapshot()).as("resumed at tick %d", tick).isEqualTo(expected);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void rewindsAnOptimizerThatWentFurther(StatePrecision precision) throws IOException {
+    List<String> expected = run(precision, 21).run(0, TICKS).snapshot();
+    for (int saved = 0; saved < TICKS; saved++) {
+      for (int reached = saved; reached <= TICKS; reached += 2) {
+        CheckpointRun run = run(precision, 21).run(0, saved).save(file).run(saved, reached);
+        assertThat(run.load(file).run(saved, TICKS).snapshot())
+            .as("from tick %d back to %d", reached, saved)
+            .isEqualTo(expected);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void resumesAcrossChunksAndBuffersWithOtherThreadsAndOrder(StatePrecision precision)
+      throws IOException {
+    int length = 70_001;
+    CheckpointRun original = run(precision, length).run(0, 4).save(file);
+    CheckpointRun resumed =
+        new CheckpointRun(AdamW.defaults(), precision, length, true, builder -> builder.threads(1));
+    Path again = file.resolveSibling("again");
+    resumed.load(file).save(again);
+    CheckpointEditor first = new CheckpointEditor(file);
+    CheckpointEditor second = new CheckpointEditor(again);
+    assertThat(resumed.snapshot()).isEqualTo(original.snapshot());
+    assertThat(second.metadata).isEqualTo(first.metadata);
+    for (String key : List.of("exp_avg/dense", "exp_avg_sq/dense", "accumulator/dense")) {
+      assertThat(second.tensor(key)).as(key).isEqualTo(first.tensor(key));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void storesStateInElementOrder(StatePrecision precision) throws IOException {
+    float[] gradient = new float[9001];
+    for (int i = 0; i < gradient.length; i++) {
+      gradient[i] = (float) i;
+    }
+    Parameter parameter = Parameter.of("w", new float[gradient.length], gradient);
+    Optimizer optimizer =
+        Optimizer.builder(Adam.defaults())
+            .learningRate(1)
+            .statePrecision(precision)
+            .add(parameter)
+            .build();
+    optimizer.step();
+    optimizer.save(file);
+
+    ByteBuffer stored = new CheckpointEditor(file).tensor("exp_avg/w");
+    double[] values = new double[gradient.length];
+    Arrays.setAll(
+        values,
+        i -> precision == FULL ? stored.getFloat() : Float.intBitsToFloat(stored.getShort() << 16));
+    assertThat(values).isEqualTo(optimizer.state(parameter, "exp_avg"));
+    assertThat(stored.hasRemaining()).isFalse();
+  }
+
+  @Test
+  void leavesTheNeighboursOfASliceAlone() throws IOException {
+    run(FULL, 1).run(0, 3).save(file);
+    CheckpointRun resumed = run(FULL, 1);
+    Arrays.fill(resumed.flat, 7);
+    resumed.load(file);
+    assertThat(new float[] {resumed.flat[1], resumed.flat[11]}).containsOnly(7);
+    assertThat(Arrays.copyOfRange(resumed.flat, 2, 11)).doesNotContain(7);
+  }
+
+  @Test
+  void keepsEveryBitOfAwkwardWeights() throws IOException {
+    int[] bits = {0x7FC12345, 0xFF800000, 0x80000000, 1};
+    float[] weights = new float[bits.length];
+    for (int i = 0; i < bits.length; i++) {
+      weights[i] = Float.intBitsToFloat(bits[i]);
+    }
+    Optimizer optimizer = adam(step -> 1, Parameter.of("w", weights, new float[bits.length]));
+    optimizer.save(file);
+    Arrays.fill(weights, 1);
+    optimizer.load(file);
+    for (int i = 0; i < bits.length; i++) {
+      assertThat(Float.floatToRawIntBits(weights[i])).isEqualTo(bits[i]);
+    }
+  }
+
+  @Test
+  void anyNameSurvives() throws IOException {
+    String[] names = {
+      "",
+      "__metadata__",
+      "checksum",
+      "step",
+      "w",
+      "w.exp_avg",
+      "exp_avg/w",
+      "weights/w",
+      "/",
+      "\"",
+      "\\",
+      "\0",
+      "\r\n",
+      "\u00e9",
+      "e\u0301",
+      "\ud83d\ude00",
+      "\ud83d",
+      "\ude00",
+      "\ude00\ud83d",
+      "%D83D",
+      "%",
+      "%0025",
+      "?",
+      "\ufffd",
+      "long".repeat(50_000),
+      "\ud83d\ude00".repeat(20_000)
+    };
+    float[] weights = new float[names.length];
+    Parameter[] parameters = new Parameter[names.length];
+    for (int i = 0; i < names.length; i++) {
+      weights[i] = (float) i;
+      parameters[i] = Parameter.of(names[i], weights, i, new float[1], 0, 1);
+    }
+    float[] expected = weights.clone();
+    adam(step -> 1, parameters).save(file);
+    Arrays.fill(weights, -1);
+    adam(step -> 1, parameters).load(file);
+    assertThat(weights).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1L << 24, (1L << 31) - 1, 1L << 31, 1L << 53})
+  void countsOnFromALargeStep(long step) throws IOException {
+    float[] weight = {0};
+    Parameter parameter = Parameter.of("w", weight, new float[] {1});
+    Optimizer optimizer = adam(any -> 0.1, parameter);
+    optimizer.save(file);
+    new CheckpointEditor(file).set("step", step).set("step/w", step).write();
+    optimizer.load(file);
+    optimizer.step();
+
+    assertThat(optimizer.stepCount()).isEqualTo(step + 1);
+    assertThat(optimizer.stepCount(parameter)).isEqualTo(step + 1);
+    // No bias correction is left: -0.1 * 0.1 / sqrt(0.001).
+    assertThat(weight[0]).isCloseTo(-0.31622776f, withinPercentage(1e-3));
+    optimizer.save(file);
+    assertThat(new CheckpointEditor(file).metadata.get("step/w").asLong()).isEqualTo(step + 1);
+  }
+
+  @Test
+  void theScheduleGoesOn() throws IOException {
+    Schedule halving = Schedule.stepDecay(0.1, 0.5, 10);
+    Optimizer first = adam(halving, Parameter.of("w", new float[1], new float[] {1}));
+    for (int i = 0; i < 25; i++) {
+      first.step();
+    }
+    first.save(file);
+    Optimizer second = adam(halving, Parameter.of("w", new float[1], new float[] {1}));
+    second.load(file);
+    assertThat(second.step().learningRate()).isEqualTo(0.025);
+  }
+
+  @Test
+  void aFlushAfterResumingUsesNoStaleGradient() throws IOException {
+    run(FULL, 3).run(0, 6).save(file);
+    assertThat(run(FULL, 3).run(0, 1).load(file).optimizer.step().applied()).isFalse();
+  }
+
+  /** These files were saved at tick 5 by the first release, and must never be rewritten. */
+  @ParameterizedTest
+  @EnumSource
+  void resumesFromVersion1(StatePrecision precision) throws IOException {
+    String name = "version1-" + precision.name().toLowerCase(Locale.ROOT) + ".safetensors";
+    try (InputStream in = getClass().getResourceAsStream(name)) {
+      Files.copy(in, file);
+    }
+    CheckpointRun resumed = run(precision, 21).load(file);
+    Path again = file.resolveSibling("again");
+    resumed.save(again);
+
+    CheckpointEditor old = new CheckpointEditor(file);
+    CheckpointEditor fresh = new CheckpointEditor(again);
+    assertThat(old.metadata.get("version").asText()).isEqualTo("1");
+    old.header.properties().stream()
+        .filter(entry -> entry.getKey().contains("/"))
+        .forEach(
+            entry ->
+                assertThat(fresh.tensor(entry.getKey()))
+                    .as(entry.getKey())
+                    .isEqualTo(old.tensor(entry.getKey())));
+    assertThat(resumed.dense[20]).isEqualTo(old.tensor("weights/dense").getFloat(80));
+    assertThat(resumed.optimizer.stepCount()).isEqualTo(3);
+    assertThat(resumed.optimizer.step().applied()).isTrue();
+  }
+
+  private static CheckpointRun run(StatePrecision precision, int denseLength) {
+    return new CheckpointRun(AdamW.defaults(), precision, denseLength);
+  }
+
+  private static Optimizer adam(Schedule schedule, Parameter... parameters) {
+    return Optimizer.builder(Adam.defaults()).learningRate(schedule).add(parameters).build();
+  }
+}
