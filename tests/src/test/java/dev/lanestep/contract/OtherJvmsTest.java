@@ -57,7 +57,8 @@ class OtherJvmsTest {
 
   @Test
   void theSwitchToVectorLoopsInMidRunChangesNoBit() throws Exception {
-    assertThat(run(SwitchingRun.class, MODULE).out)
+    // The narrowest vectors are the likeliest to have an operation that C2 cannot compile.
+    assertThat(run(SwitchingRun.class, MODULE, "-XX:MaxVectorSize=16").out)
         .containsExactly("cold", "warm", Fingerprint.EXPECTED);
   }
 

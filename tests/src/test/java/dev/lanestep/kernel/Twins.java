@@ -44,7 +44,7 @@ final class Twins {
    * C1, so that happens only once C2 has compiled the loop.
    */
   static void compile(Runnable calls) {
-    long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(2);
+    long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     long garbage;
     do {

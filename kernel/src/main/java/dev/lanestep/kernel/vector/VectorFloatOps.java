@@ -68,7 +68,8 @@ public final class VectorFloatOps extends ScalarFloatOps {
   @Override
   public void flush(float[] values, int at, int length, double threshold) {
     float t = (float) threshold;
-    int bound = SPECIES.loopBound(length);
+    // C2 on x86 does not compile a mask of two lanes, and would allocate one for every vector.
+    int bound = SPECIES.length() > 2 ? SPECIES.loopBound(length) : 0;
     for (int i = 0; i < bound; i += SPECIES.length()) {
       FloatVector v = FloatVector.fromArray(SPECIES, values, at + i);
       v.blend(0, v.abs().lt(t)).intoArray(values, at + i);
