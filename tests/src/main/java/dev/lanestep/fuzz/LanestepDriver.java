@@ -10,6 +10,8 @@ import dev.lanestep.reference.Setup;
 import dev.lanestep.reference.TensorSpec;
 import dev.lanestep.reference.TensorSpec.Group;
 import dev.lanestep.reference.TensorSpec.Storage;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -141,6 +143,16 @@ class LanestepDriver implements Driver {
   @Override
   public int touchedRows(int tensor) {
     return Objects.requireNonNull(tables.get(tensor)).gradient().touchedRows();
+  }
+
+  @Override
+  public void save(Path file) throws IOException {
+    optimizer.save(file);
+  }
+
+  @Override
+  public void load(Path file) throws IOException {
+    optimizer.load(file);
   }
 
   @Override

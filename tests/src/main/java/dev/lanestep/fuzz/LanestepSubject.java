@@ -14,6 +14,6 @@ public final class LanestepSubject implements Subject {
 
   @Override
   public Set<Feature> features() {
-    return EnumSet.complementOf(EnumSet.of(Feature.CHECKPOINTS));
+    return EnumSet.allOf(Feature.class);
   }
 }

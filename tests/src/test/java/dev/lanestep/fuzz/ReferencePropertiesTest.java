@@ -2,6 +2,7 @@ package dev.lanestep.fuzz;
 
 import static dev.lanestep.fuzz.Feature.ACCUMULATION;
 import static dev.lanestep.fuzz.Feature.BFLOAT16;
+import static dev.lanestep.fuzz.Feature.CHECKPOINTS;
 import static dev.lanestep.fuzz.Feature.CLIPPING;
 import static dev.lanestep.fuzz.Feature.DOUBLE;
 import static dev.lanestep.fuzz.Feature.FREEZING;
@@ -109,6 +110,11 @@ class ReferencePropertiesTest {
   @Property(seed = "17")
   void sparseRowsThatAreAccumulatedAndClipped(@ForAll long seed) {
     everyRowFollowsTheReference(seed, ROWS, ACCUMULATION, CLIPPING, ZEROING, NON_FINITE);
+  }
+
+  @Property(seed = "18", tries = 1)
+  void checkpoints(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, CHECKPOINTS, ACCUMULATION, FREEZING, ROWS, SCHEDULES);
   }
 
   private static void everyRowFollowsTheReference(long seed, Feature... features) {

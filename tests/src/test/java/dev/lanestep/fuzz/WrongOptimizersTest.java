@@ -6,8 +6,11 @@ import dev.lanestep.StepResult;
 import dev.lanestep.fuzz.PlainAdamW.Fault;
 import dev.lanestep.reference.Setup;
 import dev.lanestep.reference.TensorSpec;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -87,6 +90,86 @@ class WrongOptimizersTest {
         };
 
     assertThat(problem(overrunning, Feature.SLICES)).contains("sentinel");
+  }
+
+  @Test
+  void aScheduleThatRestartsOnResumeIsCaught() {
+    Subject forgetful =
+        (setup, tensors) ->
+            new LanestepDriver(setup, tensors) {
+              private long stepsSinceRestart;
+              private boolean restarted;
+
+              @Override
+              public void restart() {
+                super.restart();
+                restarted = true;
+                stepsSinceRestart = 0;
+              }
+
+              @Override
+              public StepResult step() {
+                StepResult real = super.step();
+                double rate =
+                    restarted ? setup.rate().rate(stepsSinceRestart++) : real.learningRate();
+                return new StepResult(real.applied(), real.gradientNorm(), rate);
+              }
+            };
+
+    assertThat(problem(forgetful, Feature.CHECKPOINTS, Feature.SCHEDULES)).contains("rate: ");
+  }
+
+  @Test
+  void aCheckpointOfWeightsAloneIsCaught() {
+    Subject stateless =
+        (setup, tensors) ->
+            new LanestepDriver(setup, tensors) {
+              @Override
+              public void load(Path file) throws IOException {
+                super.load(file);
+                restart();
+              }
+
+              @Override
+              public OptionalLong stepCount(int tensor) {
+                return OptionalLong.empty();
+              }
+            };
+
+    assertThat(problem(stateless, Feature.CHECKPOINTS)).containsPattern("t\\d\\[\\d+] is");
+  }
+
+  @Test
+  void aLoadThatChangesWeightsBeforeItRefusesIsCaught() {
+    Subject hasty =
+        (setup, tensors) ->
+            new LanestepDriver(setup, tensors) {
+              @Override
+              public void load(Path file) throws IOException {
+                tensors.forEach(t -> t.weights().write(new double[t.spec().length()]));
+                super.load(file);
+              }
+            };
+
+    assertThat(problem(hasty, Feature.CHECKPOINTS)).contains("weight: ");
+  }
+
+  @Test
+  void aLoadThatKeepsQuietAboutDamageIsCaught() {
+    Subject quiet =
+        (setup, tensors) ->
+            new LanestepDriver(setup, tensors) {
+              @Override
+              public void load(Path file) {
+                try {
+                  super.load(file);
+                } catch (IOException damaged) {
+                  // This is the fault.
+                }
+              }
+            };
+
+    assertThat(problem(quiet, Feature.CHECKPOINTS)).contains("should throw IOException");
   }
 
   private static String problem(Subject wrong, Feature... features) {
