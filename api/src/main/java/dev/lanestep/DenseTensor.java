@@ -12,6 +12,7 @@ final class DenseTensor<A> extends Tensor<A> {
   private final A gradient;
   private final int gradientOffset;
   private final int length;
+  private final int parts;
   private @Nullable A accumulator;
 
   DenseTensor(
@@ -20,16 +21,17 @@ final class DenseTensor<A> extends Tensor<A> {
     this.gradient = storage.gradient().array();
     this.gradientOffset = storage.gradient().offset();
     this.length = parameter.length();
+    this.parts = Chunks.count(length);
   }
 
   @Override
   int parts() {
-    return Chunks.count(length);
+    return parts;
   }
 
   @Override
-  int cost(int part) {
-    return Chunks.length(part, length);
+  int cost(int from, int to) {
+    return (to == parts ? length : Chunks.start(to)) - Chunks.start(from);
   }
 
   @Override
@@ -44,22 +46,22 @@ final class DenseTensor<A> extends Tensor<A> {
   }
 
   @Override
-  void accumulate(int part, double keep, double share) {
+  void accumulate(int from, int to, double keep, double share) {
     A sum = accumulator();
-    int at = Chunks.start(part);
+    int at = Chunks.start(from);
     if (keep == 0) {
-      System.arraycopy(gradient, gradientOffset + at, sum, at, cost(part));
+      System.arraycopy(gradient, gradientOffset + at, sum, at, cost(from, to));
       return;
     }
     if (keep != 1) {
-      ops.get().scale(sum, at, sum, at, keep, cost(part));
+      ops.get().scale(sum, at, sum, at, keep, cost(from, to));
     }
-    ops.get().addScaled(sum, at, gradient, gradientOffset + at, share, cost(part));
+    ops.get().addScaled(sum, at, gradient, gradientOffset + at, share, cost(from, to));
   }
 
   @Override
-  void clearGradient(int part) {
-    ops.get().fill(gradient, gradientOffset + Chunks.start(part), cost(part), 0);
+  void clearGradient(int from, int to) {
+    ops.get().fill(gradient, gradientOffset + Chunks.start(from), cost(from, to), 0);
   }
 
   @Override
@@ -68,29 +70,33 @@ final class DenseTensor<A> extends Tensor<A> {
         ops.get(),
         source(accumulated),
         sourceAt(part, accumulated),
-        cost(part),
+        cost(part, part + 1),
         workspace.of(type));
   }
 
   @Override
   @Nullable Suspect findPast(int part, boolean accumulated, double limit) {
     A source = source(accumulated);
-    int index = ops.get().indexPast(source, sourceAt(part, accumulated), cost(part), limit);
+    int index =
+        ops.get().indexPast(source, sourceAt(part, accumulated), cost(part, part + 1), limit);
     return index < 0
         ? null
         : new Suspect(index - sourceAt(0, accumulated), Array.getDouble(source, index));
   }
 
   @Override
-  void update(int part, boolean accumulated, Workspace workspace) {
+  void update(int from, int to, boolean accumulated, Workspace workspace) {
     boolean flush = cohort.steps % FLUSH_PERIOD == 0;
-    updatePiece(
-        Chunks.start(part),
-        cost(part),
-        source(accumulated),
-        sourceAt(part, accumulated),
-        flush,
-        workspace);
+    int stride = updatesInPlace() && !flush ? to - from : 1;
+    for (int part = from; part < to; part += stride) {
+      updatePiece(
+          Chunks.start(part),
+          cost(part, part + stride),
+          source(accumulated),
+          sourceAt(part, accumulated),
+          flush,
+          workspace);
+    }
   }
 
   private A source(boolean accumulated) {

@@ -28,13 +28,14 @@ final class Passes {
       hasAccumulators = true;
     }
     active.run(
-        (index, tensor, part, workspace) -> {
-          tensor.accumulate(part, keep, share);
+        measure || clear,
+        (index, tensor, from, to, workspace) -> {
+          tensor.accumulate(from, to, keep, share);
           if (clear) {
-            tensor.clearGradient(part);
+            tensor.clearGradient(from, to);
           }
           if (measure) {
-            norms[index] = tensor.norm(part, true, workspace);
+            norms[index] = tensor.norm(from, true, workspace);
           }
         });
     if (clear) {
@@ -45,8 +46,9 @@ final class Passes {
   /** Reads the gradients, or the accumulators, for {@link #norm} and {@link #findFault}. */
   void measure(boolean accumulated) {
     active.run(
-        (index, tensor, part, workspace) ->
-            norms[index] = tensor.norm(part, accumulated, workspace));
+        true,
+        (index, tensor, from, to, workspace) ->
+            norms[index] = tensor.norm(from, accumulated, workspace));
   }
 
   /** The norm of what was last measured. */
@@ -98,10 +100,11 @@ final class Passes {
       cohort.advance(gain, norm);
     }
     active.run(
-        (index, tensor, part, workspace) -> {
-          tensor.update(part, accumulated, workspace);
+        clear,
+        (index, tensor, from, to, workspace) -> {
+          tensor.update(from, to, accumulated, workspace);
           if (clear) {
-            tensor.clearGradient(part);
+            tensor.clearGradient(from, to);
           }
         });
     if (clear) {
@@ -115,6 +118,6 @@ final class Passes {
   }
 
   private static void clear(Sweep sweep) {
-    sweep.run((index, tensor, part, workspace) -> tensor.clearGradient(part));
+    sweep.run(false, (index, tensor, from, to, workspace) -> tensor.clearGradient(from, to));
   }
 }

@@ -23,7 +23,7 @@ final class RowTensor<A> extends Tensor<A> {
   }
 
   @Override
-  int cost(int part) {
+  int cost(int from, int to) {
     return Math.min(parameter.length(), Chunks.MAX);
   }
 
@@ -39,7 +39,7 @@ final class RowTensor<A> extends Tensor<A> {
   }
 
   @Override
-  void accumulate(int part, double keep, double share) {
+  void accumulate(int from, int to, double keep, double share) {
     RowGradient<A> sum = accumulator();
     if (keep == 0) {
       sum.clear();
@@ -52,7 +52,7 @@ final class RowTensor<A> extends Tensor<A> {
   }
 
   @Override
-  void clearGradient(int part) {
+  void clearGradient(int from, int to) {
     gradient.clear();
   }
 
@@ -74,7 +74,7 @@ final class RowTensor<A> extends Tensor<A> {
   }
 
   @Override
-  void update(int part, boolean accumulated, Workspace workspace) {
+  void update(int from, int to, boolean accumulated, Workspace workspace) {
     RowGradient<A> source = source(accumulated);
     for (int slot = 0; slot < source.touchedRows(); slot++) {
       if (slot % PREFETCH_ROWS == 0) {

@@ -8,14 +8,20 @@ import java.util.stream.IntStream;
  * The parts of some tensors as one list, so that many small tensors cost what one large one does.
  */
 final class Sweep {
-  /** Threads claim runs of parts of about this many elements. */
-  private static final int TASK_ELEMENTS = 4096;
+  /** Threads claim runs of parts: enough runs to share evenly, each long enough to stream. */
+  private static final int TASKS_PER_THREAD = 16;
+
+  private static final int MIN_TASK_ELEMENTS = 4096;
+  private static final int MAX_TASK_ELEMENTS = 1 << 18;
 
   /** A thread saves more than it costs to wake only with this many elements to itself. */
   private static final int ELEMENTS_PER_THREAD = 24_576;
 
   interface Visit {
-    void visit(int index, Tensor<?> tensor, int part, Workspace workspace);
+    /**
+     * Visits parts {@code from} to {@code to} of a tensor; the first has this index in the list.
+     */
+    void visit(int index, Tensor<?> tensor, int from, int to, Workspace workspace);
   }
 
   final List<Tensor<?>> tensors;
@@ -25,27 +31,30 @@ final class Sweep {
   private final Crew crew;
 
   Sweep(List<Tensor<?>> tensors, int maxThreads) {
+    long total = tensors.stream().mapToLong(tensor -> tensor.cost(0, tensor.parts())).sum();
+    int threads = (int) Math.max(1, Math.min(maxThreads, total / ELEMENTS_PER_THREAD));
+    long share = threads == 1 ? total : total / threads / TASKS_PER_THREAD;
+    long taskElements = Math.max(MIN_TASK_ELEMENTS, Math.min(MAX_TASK_ELEMENTS, share));
     List<Tensor<?>> owners = new ArrayList<>();
     IntStream.Builder parts = IntStream.builder();
     IntStream.Builder starts = IntStream.builder();
-    long elements = 0;
-    long nextTaskAt = 0;
+    long room = 0;
     for (Tensor<?> tensor : tensors) {
       for (int part = 0; part < tensor.parts(); part++) {
-        if (elements >= nextTaskAt) {
+        if (room <= 0) {
           starts.add(owners.size());
-          nextTaskAt = elements + TASK_ELEMENTS;
+          room = taskElements;
         }
         owners.add(tensor);
         parts.add(part);
-        elements += tensor.cost(part);
+        room -= tensor.cost(part, part + 1);
       }
     }
     this.tensors = tensors;
     this.tensorAt = owners.toArray(new Tensor<?>[0]);
     this.partAt = parts.build().toArray();
     this.taskStarts = starts.add(owners.size()).build().toArray();
-    this.crew = new Crew((int) Math.max(1, Math.min(maxThreads, elements / ELEMENTS_PER_THREAD)));
+    this.crew = new Crew(threads);
   }
 
   int size() {
@@ -60,13 +69,23 @@ final class Sweep {
     return partAt[index];
   }
 
-  /** Visits every part once, on as many threads as help. */
-  void run(Visit visit) {
+  /**
+   * Visits every part once, on as many threads as help.
+   *
+   * @param singly one part a visit, which keeps it in cache for a second loop; otherwise as many as
+   *     possible, which keeps memory streaming
+   */
+  void run(boolean singly, Visit visit) {
     crew.run(
         taskStarts.length - 1,
         (task, workspace) -> {
-          for (int i = taskStarts[task]; i < taskStarts[task + 1]; i++) {
-            visit.visit(i, tensorAt[i], partAt[i], workspace);
+          int end = taskStarts[task + 1];
+          for (int i = taskStarts[task], next; i < end; i = next) {
+            next = i + 1;
+            while (!singly && next < end && partAt[next] != 0) {
+              next++;
+            }
+            visit.visit(i, tensorAt[i], partAt[i], partAt[i] + next - i, workspace);
           }
         });
   }

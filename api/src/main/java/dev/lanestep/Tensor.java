@@ -66,16 +66,16 @@ abstract class Tensor<A> {
 
   abstract int parts();
 
-  /** About how many elements a part touches. */
-  abstract int cost(int part);
+  /** About how many elements the parts from {@code from} up to {@code to} touch. */
+  abstract int cost(int from, int to);
 
   /** Allocates the accumulator, unless it exists. */
   abstract void prepareAccumulator();
 
   /** {@code accumulator = keep accumulator + share gradient}; a {@code keep} of 0 copies. */
-  abstract void accumulate(int part, double keep, double share);
+  abstract void accumulate(int from, int to, double keep, double share);
 
-  abstract void clearGradient(int part);
+  abstract void clearGradient(int from, int to);
 
   /** The norm of a part of the gradient, or of the accumulator. */
   abstract double norm(int part, boolean accumulated, Workspace workspace);
@@ -83,7 +83,12 @@ abstract class Tensor<A> {
   /** The first element of a part that is NaN or past {@code limit}. */
   abstract @Nullable Suspect findPast(int part, boolean accumulated, double limit);
 
-  abstract void update(int part, boolean accumulated, Workspace workspace);
+  abstract void update(int from, int to, boolean accumulated, Workspace workspace);
+
+  /** Whether {@link #updatePiece} needs no scratch space, and so takes any run of elements. */
+  final boolean updatesInPlace() {
+    return state instanceof FullState<?> && cohort.rootOfGain == 1;
+  }
 
   /** Applies the cohort's step to one piece, and if asked flushes its tiny state to zero. */
   final void updatePiece(
