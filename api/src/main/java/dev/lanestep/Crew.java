@@ -13,6 +13,14 @@ final class Crew {
   /** Waking a thread takes about this long, so a helper waits as long for the next pass. */
   private static final long LINGER_NANOS = 50_000;
 
+  /** A thread that is awake pays off with this much work to itself, in units of one SGD update. */
+  private static final long WORK_PER_THREAD = 40_000;
+
+  /** A sleeping one pays off only in a pass of this much work, or in a long burst of passes. */
+  private static final long WORK_TO_WAKE = 480_000;
+
+  private static final long BURST_TO_WAKE = 8 * WORK_TO_WAKE;
+
   private static final int SPINS_BEFORE_YIELD = 2_000;
 
   /** Ints to a cache line, which keeps the threads' cursors apart. */
@@ -31,7 +39,14 @@ final class Crew {
 
   private volatile @Nullable Pass current;
 
-  Crew(int threads) {
+  private final long work;
+  private long burstWork;
+  private long lastPassEnd;
+
+  /** A crew for passes of the given work, with as many threads as help. */
+  Crew(int maxThreads, long work) {
+    int threads = (int) Math.max(1, Math.min(maxThreads, work / WORK_PER_THREAD));
+    this.work = work;
     workspaces = new Workspace[threads];
     for (int seat = 0; seat < threads; seat++) {
       workspaces[seat] = new Workspace();
@@ -39,21 +54,38 @@ final class Crew {
     taken = new AtomicIntegerArray(threads);
   }
 
+  int threads() {
+    return workspaces.length;
+  }
+
   void run(int tasks, Job job) {
     if (workspaces.length == 1) {
-      for (int task = 0; task < tasks; task++) {
-        job.run(task, workspaces[0]);
-      }
+      runAlone(tasks, job);
       return;
     }
-    Pass pass = new Pass(tasks, job);
+    burstWork = System.nanoTime() - lastPassEnd < LINGER_NANOS ? burstWork + work : work;
+    if (work >= WORK_TO_WAKE || burstWork >= BURST_TO_WAKE) {
+      runTogether(new Pass(tasks, job));
+    } else {
+      runAlone(tasks, job);
+    }
+    lastPassEnd = System.nanoTime();
+  }
+
+  private void runAlone(int tasks, Job job) {
+    for (int task = 0; task < tasks; task++) {
+      job.run(task, workspaces[0]);
+    }
+  }
+
+  private void runTogether(Pass pass) {
     current = pass;
     pass.work(0);
     for (int spins = 0; pass.unfinished.get() > 0; spins++) {
       if (spins < SPINS_BEFORE_YIELD) {
         Thread.onSpinWait();
       } else {
-        yieldToHelpers();
+        giveWay();
       }
     }
     current = null;
@@ -62,8 +94,8 @@ final class Crew {
     }
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // A helper that lost its core needs ours to finish.
-  private static void yieldToHelpers() {
+  @SuppressWarnings("ThreadPriorityCheck") // The thread that we wait for may be on our core.
+  private static void giveWay() {
     Thread.yield();
   }
 
@@ -86,7 +118,7 @@ final class Crew {
         last = pass;
         idleSince = System.nanoTime();
       }
-      Thread.onSpinWait();
+      giveWay();
     } while (System.nanoTime() - idleSince < LINGER_NANOS);
     taken.set(seat, 0);
   }

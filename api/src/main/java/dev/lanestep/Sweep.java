@@ -9,13 +9,10 @@ import java.util.stream.IntStream;
  */
 final class Sweep {
   /** Threads claim runs of parts: enough runs to share evenly, each long enough to stream. */
-  private static final int TASKS_PER_THREAD = 16;
+  private static final int TASKS_PER_THREAD = 8;
 
   private static final int MIN_TASK_ELEMENTS = 4096;
   private static final int MAX_TASK_ELEMENTS = 1 << 18;
-
-  /** A thread saves more than it costs to wake only with this many elements to itself. */
-  private static final int ELEMENTS_PER_THREAD = 24_576;
 
   interface Visit {
     /**
@@ -31,9 +28,15 @@ final class Sweep {
   private final Crew crew;
 
   Sweep(List<Tensor<?>> tensors, int maxThreads) {
-    long total = tensors.stream().mapToLong(tensor -> tensor.cost(0, tensor.parts())).sum();
-    int threads = (int) Math.max(1, Math.min(maxThreads, total / ELEMENTS_PER_THREAD));
-    long share = threads == 1 ? total : total / threads / TASKS_PER_THREAD;
+    long total = 0;
+    long work = 0;
+    for (Tensor<?> tensor : tensors) {
+      long elements = tensor.cost(0, tensor.parts());
+      total += elements;
+      work += elements * (1 + 2L * tensor.moments.size()); // Measured: Adam costs five of SGD.
+    }
+    this.crew = new Crew(maxThreads, work);
+    long share = crew.threads() == 1 ? total : total / crew.threads() / TASKS_PER_THREAD;
     long taskElements = Math.max(MIN_TASK_ELEMENTS, Math.min(MAX_TASK_ELEMENTS, share));
     List<Tensor<?>> owners = new ArrayList<>();
     IntStream.Builder parts = IntStream.builder();
@@ -54,7 +57,6 @@ final class Sweep {
     this.tensorAt = owners.toArray(new Tensor<?>[0]);
     this.partAt = parts.build().toArray();
     this.taskStarts = starts.add(owners.size()).build().toArray();
-    this.crew = new Crew(threads);
   }
 
   int size() {

@@ -43,6 +43,7 @@ final class Chart {
     }
     LogAxis size = new LogAxis("weights");
     size.setNumberFormatOverride(new DecimalFormat("#,###"));
+    size.setRange(10, 2e8);
     size.setTickUnit(new NumberTickUnit(1));
     XYPlot plot = new XYPlot(data, size, new NumberAxis("billion weights a second"), renderer);
     JFreeChart chart = new JFreeChart("AdamW, one tensor, one thread", plot);
