@@ -6,4 +6,5 @@ module dev.lanestep {
   requires static org.jspecify;
 
   exports dev.lanestep;
+  exports dev.lanestep.minimize;
 }

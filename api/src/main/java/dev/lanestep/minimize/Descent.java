@@ -1,0 +1,132 @@
+package dev.lanestep.minimize;
+
+import dev.lanestep.Gradients;
+import dev.lanestep.NonFinite;
+import dev.lanestep.Optimizer;
+import dev.lanestep.Parameter;
+import dev.lanestep.minimize.Result.Reason;
+import java.util.Arrays;
+import java.util.Objects;
+
+/** One run of a minimizer. */
+final class Descent {
+  /**
+   * A norm past this is divergence. It is within every rule's gradient limit, and so far below
+   * overflow that a run is caught while its point is still finite.
+   */
+  private static final double RUNAWAY = 1e140;
+
+  /**
+   * Weight decay can carry the point away under a bounded gradient, so the point is checked too.
+   * Doing that at every step would cost about as much as the step.
+   */
+  private static final int STEPS_PER_POINT_CHECK = 16;
+
+  private final Minimizer settings;
+  private final double[] x;
+  private final double[] gradient;
+  private final Optimizer optimizer;
+  private long steps;
+
+  /** The point at its last check, for hyperparameters so wild that it overflows before the next. */
+  private final double[] checked;
+
+  private long checkedSteps;
+
+  /** The component of the gradient that last failed the tolerance. */
+  private int steep;
+
+  Descent(Minimizer settings, double[] start) {
+    this.settings = settings;
+    this.x = Objects.requireNonNull(start, "start").clone();
+    double norm = Gradients.norm(x);
+    Require.that(norm <= RUNAWAY, "the norm of the start must be finite and at most 1e140", norm);
+    this.checked = start.clone();
+    this.gradient = new double[x.length];
+    this.optimizer =
+        Optimizer.builder(settings.rule)
+            .learningRate(settings.schedule)
+            .add(Parameter.of("x", x, gradient))
+            .zeroGradients(true)
+            .onNonFinite(NonFinite.UNCHECKED) // Each gradient has passed a stricter check.
+            .build();
+  }
+
+  /**
+   * Descends until there is a reason to stop.
+   *
+   * @param whole gives the gradient that is tested, once in {@code stepsPerEpoch}
+   * @param batch gives the gradient that is stepped on; if it is {@code whole}, one call does both
+   */
+  Result run(Objective whole, Objective batch, int stepsPerEpoch) {
+    Reason reason = descend(whole, batch, stepsPerEpoch);
+    if (isBounded(x)) {
+      return new Result(x, steps, reason);
+    }
+    return Arrays.stream(x).allMatch(Double::isFinite)
+        ? new Result(x, steps, Reason.DIVERGED)
+        : new Result(checked, checkedSteps, Reason.DIVERGED);
+  }
+
+  private Reason descend(Objective whole, Objective batch, int stepsPerEpoch) {
+    long nextTest = settings.tolerance > 0 ? 0 : -1;
+    while (true) {
+      boolean tests = steps == nextTest;
+      if (tests) {
+        nextTest += stepsPerEpoch;
+        if (!evaluate(whole)) {
+          return Reason.DIVERGED;
+        }
+        if (isFlat()) {
+          return Reason.CONVERGED;
+        }
+      }
+      if (steps == settings.maxSteps) {
+        return Reason.STEP_LIMIT;
+      }
+      if (tests && batch != whole) {
+        Arrays.fill(gradient, 0);
+      }
+      if ((!tests || batch != whole) && !evaluate(batch)) {
+        return Reason.DIVERGED;
+      }
+      optimizer.step();
+      if (++steps % STEPS_PER_POINT_CHECK == 0 && !checkPoint()) {
+        return Reason.DIVERGED;
+      }
+      if (!settings.progress.proceed(steps, x)) {
+        return Reason.STOPPED;
+      }
+    }
+  }
+
+  /** Takes the gradient at the point, and says whether it is safe to step on. */
+  private boolean evaluate(Objective objective) {
+    objective.gradient(x, gradient);
+    return isBounded(gradient);
+  }
+
+  private boolean checkPoint() {
+    if (!isBounded(x)) {
+      return false;
+    }
+    System.arraycopy(x, 0, checked, 0, x.length);
+    checkedSteps = steps;
+    return true;
+  }
+
+  /** A steep component tends to stay steep, so a search that starts there seldom reads another. */
+  private boolean isFlat() {
+    for (int seen = 0; seen < gradient.length; seen++) {
+      if (Math.abs(gradient[steep]) >= settings.tolerance) {
+        return false;
+      }
+      steep = steep + 1 == gradient.length ? 0 : steep + 1;
+    }
+    return true;
+  }
+
+  private static boolean isBounded(double[] values) {
+    return Gradients.norm(values) <= RUNAWAY;
+  }
+}

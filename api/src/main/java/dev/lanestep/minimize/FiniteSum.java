@@ -1,0 +1,30 @@
+package dev.lanestep.minimize;
+
+import java.util.Objects;
+
+/**
+ * The mean of many functions, {@code f = (1/m) sum f_i}, such as a loss over a data set.
+ *
+ * @param size {@code m}, at least 1
+ * @param terms the gradients of the {@code f_i}
+ */
+public record FiniteSum(int size, Terms terms) {
+  /** The gradients of the terms of a sum. */
+  @FunctionalInterface
+  public interface Terms {
+    /**
+     * Adds the gradient of one term, unscaled. Both arrays are lent for the call only.
+     *
+     * @param example from 0 to {@code m - 1}
+     * @param x not to be changed
+     * @param sum to add to, as it holds the gradients of the batch's earlier examples
+     */
+    void addGradient(int example, double[] x, double[] sum);
+  }
+
+  /** Refuses a sum without terms. */
+  public FiniteSum {
+    Require.that(size >= 1, "a finite sum's size must be at least 1", size);
+    Objects.requireNonNull(terms, "terms");
+  }
+}

@@ -1,0 +1,94 @@
+package dev.lanestep.minimize;
+
+import dev.lanestep.Rule;
+import dev.lanestep.Schedule;
+import java.util.Objects;
+
+/**
+ * Follows a rule downhill until the gradient is flat.
+ *
+ * <pre>{@code
+ * Result result = Minimizer.of(Adam.defaults(), 0.01)
+ *     .withTolerance(1e-3)
+ *     .minimize((x, gradient) -> gradient[0] = 2 * (x[0] - 3), new double[] {0});
+ * }</pre>
+ *
+ * <p>A minimizer is immutable, and each run has its own state. Callbacks run on the calling thread,
+ * and what they throw ends the run and reaches the caller. Bad arguments are refused with an {@link
+ * IllegalArgumentException} before any callback runs.
+ */
+public final class Minimizer {
+  final Rule rule;
+  final Schedule schedule;
+  final double tolerance;
+  final long maxSteps;
+  final Progress progress;
+
+  private Minimizer(
+      Rule rule, Schedule schedule, double tolerance, long maxSteps, Progress progress) {
+    Require.that(
+        tolerance >= 0 && Double.isFinite(tolerance),
+        "the tolerance must be finite and not negative",
+        tolerance);
+    Require.that(maxSteps >= 0, "the step limit must not be negative", maxSteps);
+    this.rule = Objects.requireNonNull(rule, "rule");
+    this.schedule = Objects.requireNonNull(schedule, "schedule");
+    this.tolerance = tolerance;
+    this.maxSteps = maxSteps;
+    this.progress = Objects.requireNonNull(progress, "progress");
+  }
+
+  /** Steps at a constant rate. */
+  public static Minimizer of(Rule rule, double learningRate) {
+    return of(rule, Schedule.constant(learningRate));
+  }
+
+  /** Takes each step's rate from a schedule. */
+  public static Minimizer of(Rule rule, Schedule learningRate) {
+    return new Minimizer(rule, learningRate, 1e-6, 1_000_000, (steps, x) -> true);
+  }
+
+  /**
+   * Stops once every component of the full gradient is smaller than this in magnitude; by default,
+   * 1e-6. A rule's weight decay is no part of that gradient. With 0 there is no such test, and a
+   * sampled run never evaluates the full gradient.
+   */
+  public Minimizer withTolerance(double tolerance) {
+    return new Minimizer(rule, schedule, tolerance, maxSteps, progress);
+  }
+
+  /** Stops after this many steps; by default, a million. */
+  public Minimizer withMaxSteps(long maxSteps) {
+    return new Minimizer(rule, schedule, tolerance, maxSteps, progress);
+  }
+
+  /** Reports each step to a callback, which may stop the run. */
+  public Minimizer withProgress(Progress progress) {
+    return new Minimizer(rule, schedule, tolerance, maxSteps, progress);
+  }
+
+  /**
+   * Minimizes a function, evaluating its gradient once at each point.
+   *
+   * @param start a finite point, which is left as it is
+   */
+  public Result minimize(Objective objective, double[] start) {
+    Objects.requireNonNull(objective, "objective");
+    return new Descent(this, start).run(objective, objective, 1);
+  }
+
+  /**
+   * Minimizes a finite sum, stepping on the mean gradient of each batch. The tolerance is tested on
+   * the whole sum, at the start and after each epoch.
+   *
+   * @param start a finite point, which is left as it is
+   */
+  public Result minimize(FiniteSum sum, Sampling sampling, double[] start) {
+    Objects.requireNonNull(sum, "sum");
+    Objects.requireNonNull(sampling, "sampling");
+    Descent descent = new Descent(this, start);
+    Batches batches = new Batches(sum, sampling, start.length);
+    Objective whole = batches::whole;
+    return descent.run(whole, batches.areWhole() ? whole : batches::next, batches.perEpoch());
+  }
+}

@@ -1,0 +1,41 @@
+package dev.lanestep.minimize;
+
+/**
+ * How the examples of a finite sum are picked for each step. An immutable value: every run starts
+ * again from the seed. With {@code m} examples, an epoch is {@code ceil(m / batchSize)} steps.
+ */
+public final class Sampling {
+  final int batchSize;
+  final boolean withReplacement;
+  final long seed;
+
+  private Sampling(int batchSize, boolean withReplacement, long seed) {
+    Require.that(batchSize >= 1, "the batch size must be at least 1", batchSize);
+    this.batchSize = batchSize;
+    this.withReplacement = withReplacement;
+    this.seed = seed;
+  }
+
+  /** Every example at every step, in order. */
+  public static Sampling fullBatch() {
+    return shuffled(Integer.MAX_VALUE, 0);
+  }
+
+  /** One random example at each step: {@code random(1, seed)}. */
+  public static Sampling online(long seed) {
+    return random(1, seed);
+  }
+
+  /** Batches of examples that are drawn independently, and so may repeat. */
+  public static Sampling random(int batchSize, long seed) {
+    return new Sampling(batchSize, true, seed);
+  }
+
+  /**
+   * Every example once an epoch, in a new order each time. An epoch's last batch has the examples
+   * that are left, and is averaged over their number.
+   */
+  public static Sampling shuffled(int batchSize, long seed) {
+    return new Sampling(batchSize, false, seed);
+  }
+}
