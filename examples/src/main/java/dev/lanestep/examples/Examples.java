@@ -10,7 +10,7 @@ import picocli.CommandLine.ScopeType;
     name = "example",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    subcommands = {Digits.class})
+    subcommands = {Digits.class, Rosenbrock.class, LeastSquares.class, RootFinding.class})
 public final class Examples {
   private Examples() {}
 
