@@ -152,6 +152,23 @@ class AccumulationTest {
         });
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void everyChunkOfAGradientIsZeroed(Storage storage) {
+    Layer layer = new Layer("w", storage, new double[9000]);
+    Optimizer optimizer = layer.optimizer(Sgd.defaults(), 1).zeroGradients(true).build();
+    Runnable[] calls = {
+      optimizer::step, () -> optimizer.accumulate(0), () -> optimizer.accumulate(1)
+    };
+    for (Runnable call : calls) {
+      layer.fillGradient(1);
+      call.run();
+      assertThat(layer.isGradientClear()).isTrue();
+    }
+    optimizer.step();
+    assertAll(layer.weights(), -2);
+  }
+
   private static void accumulate(Optimizer optimizer, Layer layer, double gradient, double weight) {
     layer.fillGradient(gradient);
     optimizer.accumulate(weight);

@@ -91,6 +91,8 @@ class GradientsTest {
     refused(() -> Gradients.addScaled(sum, 0, sum, 0, -1, 1), "sum: -1 elements");
     refused(() -> Gradients.addScaled(sum, 1, sum, 1, Integer.MAX_VALUE, 1), "do not fit");
     refused(() -> Gradients.addScaled(sum, 0, sum, 1, 2, 1), "sum at 0 and source at 1 overlap");
+    float[] flat = new float[9];
+    refused(() -> Gradients.addScaled(flat, 5, flat, 4, 2, 1), "sum at 5 and source at 4 overlap");
     refused(() -> Gradients.addScaled(wide, 1, wide, 0, 2, 1), "sum at 1 and source at 0 overlap");
     assertThat(sum).containsExactly(1, 2, 3);
     assertThat(wide).containsExactly(1, 2, 3);

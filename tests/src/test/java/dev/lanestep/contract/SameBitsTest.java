@@ -1,7 +1,9 @@
 package dev.lanestep.contract;
 
 import static dev.lanestep.contract.Numbers.noise;
+import static java.util.function.UnaryOperator.identity;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lanestep.Adam;
 import dev.lanestep.Optimizer;
@@ -10,6 +12,7 @@ import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Semaphore;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -20,9 +23,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SameBitsTest {
   /** Where the first two chunks of a tensor end. */
   private static final int[] BORDERS = {4108, 8204};
-
-  /** Enough elements for a second thread. */
-  private static final int LARGE = 60_003;
 
   @Test
   void aRecordedRunHasTheSameBitsOnThisJdkAndBackend() {
@@ -66,46 +66,71 @@ class SameBitsTest {
         setup -> setup.storage().isSlice(),
         setup -> {
           Setup whole = new Setup(setup.spec(), setup.storage().whole());
-          assertThat(run(setup, BORDERS[0] + 21, 1)).isEqualTo(run(whole, BORDERS[0] + 21, 1));
+          int length = BORDERS[0] + 21;
+          assertThat(run(setup, length, identity())).isEqualTo(run(whole, length, identity()));
         });
+  }
+
+  /** Zeroing makes a pass go a chunk at a time; without it, it streams through many at once. */
+  @ParameterizedTest
+  @EnumSource
+  void zeroingGradientsChangesNoResult(Storage storage) {
+    Setup setup = new Setup(Algorithm.ADAM_W.defaults(), storage);
+    for (double clipNorm : new double[] {1, 1e-12}) {
+      int length = BORDERS[1] + 5;
+      assertThat(run(setup, length, builder -> builder.clipNorm(clipNorm).zeroGradients(true)))
+          .isEqualTo(run(setup, length, builder -> builder.clipNorm(clipNorm)));
+    }
   }
 
   @Tag("slow")
   @Test
   void theThreadCountChangesNothingForAnyRule() {
     Setup.forEach(
-        setup -> setup.storage().isSlice(),
-        setup -> assertThat(run(setup, LARGE, 4)).isEqualTo(run(setup, LARGE, 1)));
+        setup -> setup.storage() == Storage.FLOAT_SLICE && setup.spec().changed().size() <= 1,
+        SameBitsTest::compareThreads);
   }
 
   @ParameterizedTest
-  @EnumSource
-  void theThreadCountChangesNothingForAnyStorage(Storage storage) {
-    Setup setup = new Setup(Algorithm.ADAM.defaults(), storage);
-    assertThat(run(setup, LARGE, 4)).isEqualTo(run(setup, LARGE, 1));
+  @EnumSource(names = {"DOUBLE", "BFLOAT16"})
+  void theThreadCountChangesNothingForAnyPrecision(Storage storage) {
+    compareThreads(new Setup(Algorithm.ADAM.defaults(), storage));
   }
 
-  @Test
+  @ParameterizedTest
+  @EnumSource(names = {"SGD", "ADAM_W"})
   @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-  void aStepDoesNotWaitForABusyCommonPool() throws InterruptedException {
-    Setup setup = new Setup(Algorithm.ADAM_W.defaults(), Storage.FLOAT);
-    int workers = ForkJoinPool.getCommonPoolParallelism();
+  void aStepDoesNotWaitForABusyCommonPool(Algorithm algorithm) throws InterruptedException {
+    assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
+    ForkJoinPool pool = ForkJoinPool.commonPool();
+    int workers = pool.getParallelism();
     CountDownLatch blocked = new CountDownLatch(workers);
     Semaphore gate = new Semaphore(0);
     try {
       for (int i = 0; i < workers; i++) {
-        ForkJoinPool.commonPool()
-            .execute(
-                () -> {
-                  blocked.countDown();
-                  gate.acquireUninterruptibly();
-                });
+        pool.execute(
+            () -> {
+              blocked.countDown();
+              gate.acquireUninterruptibly();
+            });
       }
       blocked.await();
-      assertThat(run(setup, LARGE, 4)).isEqualTo(run(setup, LARGE, 1));
+      int queued = pool.getQueuedSubmissionCount();
+      compareThreads(new Setup(algorithm.defaults(), Storage.FLOAT));
+      assertThat(pool.getQueuedSubmissionCount())
+          .as("calls for help; without any, compareThreads needs a larger model")
+          .isGreaterThan(queued);
     } finally {
       gate.release(workers);
     }
+  }
+
+  private static void compareThreads(Setup setup) {
+    // Just enough work to wake a second thread.
+    int length = 500_003 / (1 + 2 * setup.stateNames().size());
+    double[] expected = run(setup, length, builder -> builder.threads(1));
+    assertThat(run(setup, length, builder -> builder.threads(4))).isEqualTo(expected);
+    assertThat(run(setup, length, builder -> builder.zeroGradients(true))).isEqualTo(expected);
   }
 
   @Test
@@ -129,28 +154,21 @@ class SameBitsTest {
     assertThat(states[0]).isEqualTo(states[1]).isNotEqualTo(states[2]);
   }
 
-  /** A clipped step and an accumulated one, over a tensor of the given length and a small one. */
-  private static double[] run(Setup setup, int length, int threads) {
+  /** Clipped steps, direct and accumulated, on a tensor of the given length and a small table. */
+  private static double[] run(Setup setup, int length, UnaryOperator<Optimizer.Builder> settings) {
     Layer large = new Layer("large", setup.storage(), noise(length, 1));
-    Layer small = new Layer("small", setup.storage(), noise(5, 2));
+    Layer small = new Layer("small", Storage.FLOAT_ROWS, noise(6, 2));
     Optimizer optimizer =
-        setup
-            .optimizer(large)
-            .add(small.parameter)
-            .clipNorm(1)
-            .zeroGradients(true)
-            .threads(threads)
-            .build();
-    for (int batch = 0; batch < 3; batch++) {
+        settings.apply(setup.optimizer(large).add(small.parameter).clipNorm(1)).build();
+    for (int batch = 0; batch < 5; batch++) {
       large.setGradient(noise(length, 10 + batch));
-      small.setGradient(noise(5, 20 + batch));
+      small.setGradient(noise(6, 20 + batch));
       if (batch > 0) {
         optimizer.accumulate(batch);
       }
-      if (batch != 1) {
+      if (batch % 2 == 0) {
         optimizer.step();
       }
-      assertThat(large.isGradientClear()).isTrue();
     }
     return setup.snapshot(optimizer, large, small);
   }

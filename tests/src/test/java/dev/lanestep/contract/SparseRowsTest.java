@@ -152,6 +152,7 @@ class SparseRowsTest {
           .isThrownBy(() -> RowGradient.ofFloats(shape[0], shape[1]))
           .withMessageContaining("%d rows of width %d", shape[0], shape[1]);
     }
+    assertThat(RowGradient.ofFloats(1, Integer.MAX_VALUE).touchedRows()).isZero();
     RowGradient<float[]> gradient = RowGradient.ofFloats(3, 2);
     refused(
         Optimizer.builder(Sgd.defaults())

@@ -1,0 +1,75 @@
+package dev.lanestep;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** The interleavings of threads that a test through the optimizer meets only by luck. */
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class CrewTest {
+  private static final long MUCH_WORK = 1L << 40;
+
+  @Test
+  void everyTaskRunsOnceHoweverManySeatsThereAre() {
+    for (int threads : new int[] {1, 2, 3, 7}) {
+      Crew crew = new Crew(threads, MUCH_WORK);
+      for (int tasks : new int[] {0, 1, 2, 5, 100}) {
+        AtomicIntegerArray runs = new AtomicIntegerArray(tasks);
+        crew.run(tasks, (task, workspace) -> runs.incrementAndGet(task));
+        assertThat(IntStream.range(0, tasks).map(runs::get)).allMatch(count -> count == 1);
+      }
+    }
+  }
+
+  @Test
+  void aHelperHasItsOwnWorkspaceIsWaitedForAndComesBack() {
+    Crew crew = new Crew(2, MUCH_WORK);
+    Thread caller = Thread.currentThread();
+    for (int pass = 0; pass < 3; pass++) {
+      Semaphore[] begun = {new Semaphore(0), new Semaphore(0)};
+      Map<Thread, Workspace> finished = new ConcurrentHashMap<>();
+      crew.run(
+          2,
+          (task, workspace) -> {
+            begun[task].release();
+            begun[1 - task].acquireUninterruptibly();
+            if (!Thread.currentThread().equals(caller)) {
+              LockSupport.parkNanos(20_000_000);
+            }
+            finished.put(Thread.currentThread(), workspace);
+          });
+      assertThat(finished.values()).hasSize(2).doesNotHaveDuplicates();
+      awaitIdlePool();
+    }
+  }
+
+  @Test
+  void aFailureInATaskReachesTheCaller() {
+    Error failure = new OutOfMemoryError("no room for a tile");
+    Crew.Job failing =
+        (task, workspace) -> {
+          if (task == 9) {
+            throw failure;
+          }
+        };
+    assertThatIllegalStateException()
+        .isThrownBy(() -> new Crew(2, MUCH_WORK).run(10, failing))
+        .withCause(failure);
+  }
+
+  /** A helper that is just leaving still holds its seat, and the next pass would go without it. */
+  private static void awaitIdlePool() {
+    while (!ForkJoinPool.commonPool().isQuiescent()) {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+}
