@@ -2,7 +2,7 @@ package dev.lanestep;
 
 import dev.lanestep.SafetensorsHeader.Entry;
 import java.io.IOException;
-import java.nio.channels.SeekableByteChannel;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -38,7 +38,7 @@ final class CheckpointLoader {
   private final double unit;
   private final double total;
 
-  private CheckpointLoader(SeekableByteChannel channel, Model model) throws IOException {
+  private CheckpointLoader(FileInput.Source source, Model model) throws IOException {
     this.model = model;
     int longestName = 0;
     for (Tensor<?> tensor : model.tensors) {
@@ -46,7 +46,7 @@ final class CheckpointLoader {
       byName.put(saved.escapedName, saved);
       longestName = Math.max(longestName, saved.escapedName.length());
     }
-    file = new SafetensorsReader(channel, this::isOwnKey, longestName + LONGEST_ROLE);
+    file = new SafetensorsReader(source, this::isOwnKey, longestName + LONGEST_ROLE);
     metadata = new CheckpointMetadata(file.header.metadata);
     metadata.checkFormat();
     file.verify(); // First, so that damage is not reported as some mismatch.
@@ -67,20 +67,22 @@ final class CheckpointLoader {
     }
   }
 
-  static SeekableByteChannel open(Path path) throws IOException {
+  static FileChannel open(Path path) throws IOException {
     // A pipe could not be read twice, and opening one might never return.
     if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
       throw new IOException("cannot load " + path + ": it is a directory or a device, not a file");
     }
-    return Files.newByteChannel(path);
+    return FileChannel.open(path);
   }
 
-  /** Loads the file that is open as {@code channel}, and returns its step count. */
-  static long load(SeekableByteChannel channel, Path path, Model model, Accumulation accumulation)
+  /** Loads the file that {@code reads} reads, and returns its step count. */
+  static long load(
+      FileInput.Reads reads, long size, Path path, Model model, Accumulation accumulation)
       throws IOException {
     String failure = "cannot load " + path;
     try {
-      CheckpointLoader loader = new CheckpointLoader(channel, model);
+      CheckpointLoader loader =
+          new CheckpointLoader(new FileInput.Source(reads, size, model.maxThreads), model);
       failure = "the optimizer needs another load, as it read only part of " + path;
       loader.apply(accumulation);
       return loader.steps;
@@ -168,7 +170,7 @@ final class CheckpointLoader {
     SavedTensor<?> saved = parameter.saved;
     if (parameter.rows > 0) {
       BitSet seen = new BitSet();
-      saved.moveRows(
+      saved.readRows(
           file.peek(saved.key(Keys.ACCUMULATED_ROWS)),
           parameter.rows,
           row -> {

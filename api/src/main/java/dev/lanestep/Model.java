@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** An optimizer's tensors, each with its own step count, and which of them are frozen. */
 final class Model {
   final List<Tensor<?>> tensors;
+  final int maxThreads;
 
   /** Scratch space for work outside a pass. */
   final Workspace workspace = new Workspace();
@@ -18,7 +19,6 @@ final class Model {
   boolean partlyLoaded;
 
   private final IdentityHashMap<Parameter, Tensor<?>> byParameter = new IdentityHashMap<>();
-  private final int maxThreads;
   private @Nullable Passes passes;
 
   Model(List<Tensor<?>> tensors, int maxThreads) {

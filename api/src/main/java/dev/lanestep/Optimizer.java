@@ -1,7 +1,7 @@
 package dev.lanestep;
 
 import java.io.IOException;
-import java.nio.channels.SeekableByteChannel;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -174,13 +174,13 @@ public final class Optimizer {
    * @throws IOException naming the cause, if the file is unreadable, damaged or does not fit
    */
   public void load(Path path) throws IOException {
-    try (SeekableByteChannel channel = CheckpointLoader.open(path)) {
-      load(channel, path);
+    try (FileChannel channel = CheckpointLoader.open(path)) {
+      load(channel::read, channel.size(), path);
     }
   }
 
-  void load(SeekableByteChannel channel, Path path) throws IOException {
-    stepCount = CheckpointLoader.load(channel, path, model, accumulation);
+  void load(FileInput.Reads reads, long size, Path path) throws IOException {
+    stepCount = CheckpointLoader.load(reads, size, path, model, accumulation);
   }
 
   private void checkWhole() {

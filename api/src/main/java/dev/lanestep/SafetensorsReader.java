@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.SeekableByteChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.Comparator;
 import java.util.List;
@@ -27,17 +26,17 @@ final class SafetensorsReader {
   private static final int CHECKSUM_BYTES = Integer.BYTES;
 
   final SafetensorsHeader header;
-  private final SeekableByteChannel channel;
+  private final FileInput.Source source;
   private final long size;
   private final long dataStart;
   private final int storedChecksum;
-  private final Transfer.In firstPass;
+  private final FileInput firstPass;
 
   /** Reads the header, of which it keeps the {@code wanted} keys. */
-  SafetensorsReader(SeekableByteChannel channel, Predicate<String> wanted, int longestKey)
+  SafetensorsReader(FileInput.Source source, Predicate<String> wanted, int longestKey)
       throws IOException {
-    this.channel = channel;
-    size = channel.size();
+    this.source = source;
+    size = source.size();
     long headerBytes = headerBytes(bytesAt(0, (int) Math.min(size, OPENING_BYTES)));
     dataStart = Long.BYTES + headerBytes;
     if (size < dataStart + CHECKSUM_BYTES) {
@@ -91,14 +90,14 @@ final class SafetensorsReader {
   }
 
   /** A look at the elements of an arranged section, ahead of {@link #read}. */
-  Transfer peek(String key) throws IOException {
+  FileInput peek(String key) throws IOException {
     Entry entry = entry(key);
-    return new Transfer.In(channel, dataStart + entry.begin(), dataStart + entry.end());
+    return new FileInput(source, dataStart + entry.begin(), dataStart + entry.end());
   }
 
   /** Reads the arranged sections into memory, and checks that they are what was verified. */
   void read(List<Section> sections) throws IOException {
-    Transfer.In in = pass();
+    FileInput in = pass();
     in.skip(dataStart);
     for (Section section : sections) {
       section.elements().move(in);
@@ -140,13 +139,13 @@ final class SafetensorsReader {
   }
 
   /** All that the checksum covers. */
-  private Transfer.In pass() throws IOException {
-    return new Transfer.In(channel, 0, size - CHECKSUM_BYTES);
+  private FileInput pass() throws IOException {
+    return new FileInput(source, 0, size - CHECKSUM_BYTES);
   }
 
   private ByteBuffer bytesAt(long position, int length) throws IOException {
     byte[] bytes = new byte[length];
-    new Transfer.In(channel, position, position + length).move(Dtype.U8, bytes, 0, length);
+    new FileInput(source, position, position + length).move(Dtype.U8, bytes, 0, length);
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
@@ -156,10 +155,10 @@ final class SafetensorsReader {
 
   /** The next bytes of a transfer, as a stream. */
   private static final class Prefix extends InputStream {
-    private final Transfer.In in;
+    private final FileInput in;
     private long left;
 
-    Prefix(Transfer.In in, long bytes) {
+    Prefix(FileInput in, long bytes) {
       this.in = in;
       this.left = bytes;
     }

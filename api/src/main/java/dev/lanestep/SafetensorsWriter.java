@@ -39,7 +39,7 @@ final class SafetensorsWriter {
   }
 
   void write(WritableByteChannel channel) throws IOException {
-    Transfer.Out out = new Transfer.Out(channel);
+    FileOutput out = new FileOutput(channel);
     ByteBuffer length = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     out.move(Dtype.U8, length.putLong(jsonBytes + padding).array(), 0, Long.BYTES);
     writeJson(out);

@@ -86,8 +86,14 @@ final class SavedTensor<A> {
     return ((RowTensor<A>) tensor).accumulator();
   }
 
+  /** Reads all of {@code input} as rows. */
+  void readRows(FileInput input, int rows, RowVisitor visitor) throws IOException {
+    moveRows(input, rows, visitor);
+    input.finish();
+  }
+
   /** Writes the sparse accumulator's rows, or reads rows without keeping them. */
-  void moveRows(Transfer transfer, int rows, RowVisitor visitor) throws IOException {
+  private void moveRows(Transfer transfer, int rows, RowVisitor visitor) throws IOException {
     int[] block = new int[Math.min(rows, ROWS_AT_ONCE)];
     for (int left = rows; left > 0; left -= block.length) {
       int count = Math.min(left, block.length);
@@ -104,11 +110,11 @@ final class SavedTensor<A> {
   }
 
   /** Gives the sparse accumulator these rows in this order, ready to take their values. */
-  void restoreRows(Transfer transfer, int rows) throws IOException {
+  void restoreRows(FileInput input, int rows) throws IOException {
     RowGradient<A> sum = sparseSum();
     sum.clear();
     // The weights stand in for the values, which are about to be overwritten.
-    moveRows(transfer, rows, row -> sum.add(row, tensor.weights, tensor.weightOffset));
+    readRows(input, rows, row -> sum.add(row, tensor.weights, tensor.weightOffset));
   }
 
   private Section moment(int moment, Workspace workspace) {

@@ -3,25 +3,23 @@ package dev.lanestep;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.SeekableByteChannel;
-import java.nio.channels.WritableByteChannel;
-import java.util.zip.CRC32C;
+import java.util.concurrent.LinkedBlockingDeque;
 
 /**
  * Streams elements between arrays and a file, and checksums them on the way. Both directions have
- * one signature, so that the walk over a tensor is written once. A thread runs one at a time.
+ * one signature, so that the walk over a tensor is written once.
  */
 abstract class Transfer {
   /** Small enough to stay in cache from the system call to the checksum and the copy. */
-  private static final int BUFFER_BYTES = 1 << 18;
+  static final int BUFFER_BYTES = 1 << 18;
+
+  static final int MAX_BUFFERS = 8;
 
   /** Kept, because only a garbage collection would give a direct buffer back. */
-  private static final ThreadLocal<ByteBuffer> BUFFER =
-      ThreadLocal.withInitial(
-          () -> ByteBuffer.allocateDirect(BUFFER_BYTES).order(ByteOrder.LITTLE_ENDIAN));
+  private static final LinkedBlockingDeque<ByteBuffer> SPARE =
+      new LinkedBlockingDeque<>(MAX_BUFFERS);
 
-  final ByteBuffer buffer = BUFFER.get().clear();
-  final CRC32C crc = new CRC32C();
+  ByteBuffer buffer = ByteBuffer.allocate(0);
 
   /** Moves the file's next {@code length} elements to or from {@code array}. */
   final void move(Dtype dtype, Object array, int offset, int length) throws IOException {
@@ -45,79 +43,20 @@ abstract class Transfer {
   /** Empties or refills the buffer. */
   abstract void turnOver() throws IOException;
 
-  /** From arrays to a file. */
-  static final class Out extends Transfer {
-    private final WritableByteChannel channel;
-
-    Out(WritableByteChannel channel) {
-      this.channel = channel;
+  /** A buffer with room for {@code bytes}; a small one is not worth recycling. */
+  static ByteBuffer borrow(int bytes) {
+    ByteBuffer lent = bytes < BUFFER_BYTES / 4 ? ByteBuffer.allocate(bytes) : SPARE.pollFirst();
+    if (lent == null) {
+      lent = ByteBuffer.allocateDirect(BUFFER_BYTES);
     }
-
-    @Override
-    boolean changesArrays() {
-      return false;
-    }
-
-    @Override
-    void turnOver() throws IOException {
-      crc.update(buffer.flip());
-      buffer.rewind();
-      while (buffer.hasRemaining()) {
-        channel.write(buffer);
-      }
-      buffer.clear();
-    }
-
-    /** Ends the file with the checksum of all before it. */
-    void finish() throws IOException {
-      turnOver();
-      buffer.putInt((int) crc.getValue());
-      turnOver();
-    }
+    return lent.clear().limit(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /** From a range of a file to arrays. */
-  static final class In extends Transfer {
-    private final SeekableByteChannel channel;
-    private long unread;
-
-    In(SeekableByteChannel channel, long begin, long end) throws IOException {
-      this.channel = channel.position(begin);
-      this.unread = end - begin;
-      buffer.limit(0);
+  /** Gives the buffer up. One that a failure strands is left to the garbage collector. */
+  final void recycle() {
+    if (buffer.isDirect()) {
+      SPARE.offerFirst(buffer);
     }
-
-    @Override
-    boolean changesArrays() {
-      return true;
-    }
-
-    @Override
-    void turnOver() throws IOException {
-      int kept = buffer.compact().position();
-      int read = channel.read(buffer.limit(kept + (int) Math.min(buffer.remaining(), unread)));
-      if (read <= 0) {
-        throw new IOException("it is truncated: it ended while being read");
-      }
-      unread -= read;
-      crc.update(buffer.flip().position(kept));
-      buffer.rewind();
-    }
-
-    void skip(long bytes) throws IOException {
-      long left = bytes;
-      while (left > buffer.remaining()) {
-        left -= buffer.remaining();
-        buffer.position(buffer.limit());
-        turnOver();
-      }
-      buffer.position(buffer.position() + (int) left);
-    }
-
-    /** Reads what is left, and returns the checksum of the whole range. */
-    int finish() throws IOException {
-      skip(buffer.remaining() + unread);
-      return (int) crc.getValue();
-    }
+    buffer = ByteBuffer.allocate(0);
   }
 }

@@ -37,7 +37,7 @@ final class CheckpointChild {
   static List<String> command(String heap, Object... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=1m", "-XX:-UsePerfData"));
+    command.addAll(List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=4m", "-XX:-UsePerfData"));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dlanestep.backend=scalar"));
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.add(CheckpointChild.class.getName());

@@ -166,7 +166,7 @@ class CheckpointProcessTest {
   @Tag("huge")
   void aTensorPast2GbStreams() throws Exception {
     List<String> command = command("4140m", "huge", file);
-    command.add(1, "-XX:+UseG1GC");
+    command.addAll(1, List.of("-XX:+UseG1GC", "-Xms4140m")); // A growing heap would fragment.
     assertThat(output(command)).containsExactly("0 wrong, then 7.0");
     assertThat(Files.size(file)).isGreaterThan(1L << 31);
   }

@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchIOException;
 
 import java.io.IOException;
-import java.lang.reflect.Proxy;
-import java.nio.channels.SeekableByteChannel;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,10 +39,8 @@ class CheckpointReadFailureTest {
     for (int read = 0; ; read++) {
       Files.write(file, Files.readAllBytes(good));
       CheckpointRun victim = run().run(0, 7);
-      IOException failure;
-      try (SeekableByteChannel channel = failing(file, read, mishap)) {
-        failure = catchIOException(() -> victim.optimizer.load(channel, file));
-      }
+      int number = read;
+      IOException failure = catchIOException(() -> load(victim, file, number, mishap));
       if (failure == null) {
         assertThat(victim.run(5, 9).snapshot()).isEqualTo(expected);
         break;
@@ -78,22 +76,20 @@ class CheckpointReadFailureTest {
     assertThat(other).hasContent("no checkpoint");
   }
 
-  /** A channel to which the mishap happens just before the read with this number. */
-  private static SeekableByteChannel failing(Path file, int read, Mishap mishap)
+  /** Loads a file to which the mishap happens just before the read with this number. */
+  private static void load(CheckpointRun run, Path file, int read, Mishap mishap)
       throws IOException {
-    SeekableByteChannel real = Files.newByteChannel(file);
-    int[] reads = {0};
-    return (SeekableByteChannel)
-        Proxy.newProxyInstance(
-            null,
-            new Class<?>[] {SeekableByteChannel.class},
-            (proxy, method, arguments) -> {
-              if (method.getName().equals("read") && reads[0]++ == read) {
-                strike(file, mishap);
-              }
-              Object result = method.invoke(real, arguments);
-              return result instanceof SeekableByteChannel ? proxy : result;
-            });
+    AtomicInteger reads = new AtomicInteger();
+    try (FileChannel channel = FileChannel.open(file)) {
+      FileInput.Reads failing =
+          (into, position) -> {
+            if (reads.getAndIncrement() == read) {
+              strike(file, mishap);
+            }
+            return channel.read(into, position);
+          };
+      run.optimizer.load(failing, channel.size(), file);
+    }
   }
 
   private static void strike(Path file, Mishap mishap) throws IOException {

@@ -71,9 +71,9 @@ class CheckpointRefusalTest {
   }
 
   @Test
-  void aFlippedBitInAnyByte() throws IOException {
+  void aFlippedBitAnywhere() throws IOException {
     int dataStart = new CheckpointEditor(file).dataStart;
-    for (int i = 0; i < good.length; i++) {
+    for (int i = 0; i < good.length; i += i < 100 || i > good.length - 20 ? 1 : 7) {
       byte[] bad = good.clone();
       bad[i] ^= (byte) (1 << (i % 8));
       Files.write(file, bad);

@@ -48,6 +48,9 @@ public class CheckpointBenchmark {
   @Param("FULL")
   public StatePrecision precision;
 
+  @Param("2")
+  public int threads;
+
   private Optimizer optimizer;
   private Path checkpoint;
   private Path plain;
@@ -69,7 +72,7 @@ public class CheckpointBenchmark {
       }
       builder.add(Parameter.of("layers." + tensor + ".weight", gradient.clone(), gradient));
     }
-    optimizer = builder.build();
+    optimizer = builder.threads(threads).build();
     optimizer.step();
     checkpoint = Files.createTempFile("lanestep", ".safetensors");
     plain = Files.createTempFile("lanestep", ".bytes");

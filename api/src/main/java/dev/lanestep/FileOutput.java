@@ -1,0 +1,39 @@
+package dev.lanestep;
+
+import java.io.IOException;
+import java.nio.channels.WritableByteChannel;
+import java.util.zip.CRC32C;
+
+/** A transfer from arrays to a file. */
+final class FileOutput extends Transfer {
+  private final WritableByteChannel channel;
+  private final CRC32C crc = new CRC32C();
+
+  FileOutput(WritableByteChannel channel) {
+    this.channel = channel;
+    buffer = borrow(BUFFER_BYTES);
+  }
+
+  @Override
+  boolean changesArrays() {
+    return false;
+  }
+
+  @Override
+  void turnOver() throws IOException {
+    crc.update(buffer.flip());
+    buffer.rewind();
+    while (buffer.hasRemaining()) {
+      channel.write(buffer);
+    }
+    buffer.clear();
+  }
+
+  /** Ends the file with the checksum of all before it. */
+  void finish() throws IOException {
+    turnOver();
+    buffer.putInt((int) crc.getValue());
+    turnOver();
+    recycle();
+  }
+}
