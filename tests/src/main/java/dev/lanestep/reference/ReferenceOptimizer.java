@@ -100,6 +100,10 @@ public final class ReferenceOptimizer {
         }
       }
       norm = Sums.norm(gradients.values().stream().flatMap(List::stream).toList());
+      // The norm may be taken of the micro-batches' sum, which overflows before their mean's does.
+      if (norm.largest() * weights.length > DOUBLE.max) {
+        norm = DOUBLE.unbounded();
+      }
     }
 
     /** The optimizer's rate. */

@@ -6,8 +6,11 @@ import dev.lanestep.Backend;
 import dev.lanestep.StepResult;
 import dev.lanestep.reference.Algorithm;
 import dev.lanestep.reference.Option;
+import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.Rate;
 import dev.lanestep.reference.RuleSpec;
 import dev.lanestep.reference.Setup;
+import dev.lanestep.reference.TensorSpec;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -52,6 +55,27 @@ class FuzzerTest {
     assertThat(fuzzer.tally.unbounded).isLessThan(fuzzer.tally.values / 10);
     assertThat(twin.backend()).startsWith("scalar: forced");
     assertThat(Backend.describe()).isEqualTo(ours);
+  }
+
+  @Test
+  void aSumOfMicroBatchesWhoseNormOverflowsMayBeRefused() {
+    TensorSpec tensor =
+        new TensorSpec(
+            "t3", Precision.DOUBLE, TensorSpec.Storage.ARRAY, 48, 1, TensorSpec.Group.NONE);
+    Setup setup =
+        new Setup(
+            Algorithm.ADAM.defaults(),
+            new Rate(1, 1),
+            Setup.Settings.PLAIN.withClipNorm(1e3),
+            List.of(tensor));
+    List<Call> calls =
+        List.of(
+            new Call.Accumulate(0.37),
+            new Call.Backward(Values.HUGE, 829_539),
+            new Call.Accumulate(1),
+            new Call.Step());
+
+    assertThat(Fuzzer.of(new LanestepSubject()).check(0, new Scenario(setup, calls))).isEmpty();
   }
 
   @Test
