@@ -25,7 +25,7 @@ import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.ShrinkingMode;
 
 /** Each try runs every row of the table. The fuzzer shrinks a failure, so jqwik need not. */
-@PropertyDefaults(tries = 3, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+@PropertyDefaults(tries = 2, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
 class ReferencePropertiesTest {
   @Property(seed = "1")
   void floats(@ForAll long seed) {

@@ -22,7 +22,7 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.Tuple;
 import net.jqwik.api.constraints.IntRange;
 
-@PropertyDefaults(tries = 200)
+@PropertyDefaults(tries = 300)
 class GradientsPropertiesTest {
   @Provide
   Arbitrary<Integer> lengths() {
