@@ -23,7 +23,7 @@ final class Cohort {
   Cohort(Group group, long steps) {
     this.group = group;
     this.steps = steps;
-    this.step = group.rule().step(0, 1, 1);
+    this.step = group.rule.step(0, 1, 1);
   }
 
   /**
@@ -33,7 +33,7 @@ final class Cohort {
    * @param norm their global norm once that is done
    */
   void advance(double gain, double norm) {
-    Rule rule = group.rule();
+    Rule rule = group.rule;
     double damping = rule.dampedByNorm() ? norm : 0;
     double damped = damping == 0 ? gain : gain / (1 + damping * damping);
     boolean folds = damped >= SMALLEST_FOLDED_GAIN;

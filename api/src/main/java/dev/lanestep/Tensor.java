@@ -2,7 +2,6 @@ package dev.lanestep;
 
 import dev.lanestep.kernel.ArrayOps;
 import dev.lanestep.kernel.ElementType;
-import dev.lanestep.kernel.Kernels;
 import dev.lanestep.kernel.RuleLoop;
 import dev.lanestep.kernel.Step;
 import dev.lanestep.kernel.Tiered;
@@ -48,13 +47,13 @@ abstract class Tensor<A> {
     this.parameter = parameter;
     this.type = weights.type();
     this.cohort = cohort;
-    this.rule = cohort.group.rule();
-    this.moments = rule.moments();
-    this.gradientLimit = rule.gradientLimit(type);
+    this.rule = cohort.group.rule;
+    this.moments = cohort.group.moments;
+    this.gradientLimit = cohort.group.bind(type).gradientLimit();
     this.weights = weights.array();
     this.weightOffset = weights.offset();
     this.width = Math.max(1, width);
-    this.loop = WarmUp.request(Kernels.rule(rule.step(0, 1, 1), type));
+    this.loop = cohort.group.bind(type).loop();
     this.ops = Ops.of(type);
     this.state =
         precision == StatePrecision.FULL || moments.isEmpty()

@@ -41,6 +41,7 @@ public class ContestBenchmark {
     List<Entrant> field = Arrays.stream(entrants.split(",", -1)).map(Entrant::valueOf).toList();
     field.forEach(entrant -> contenders.add(entrant.create(parsed)));
     Agreement.check(parsed, field, contenders);
+    System.gc(); // Packs every contender's objects together, as any long run has.
     // The back end is not forced, so wait for the vector loops as a long run would have.
     for (Thread thread : Thread.getAllStackTraces().keySet()) {
       if (thread.getName().equals("lanestep-warm-up")) {
