@@ -2,7 +2,6 @@ package dev.lanestep;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,25 +17,27 @@ final class Model {
   /** Whether a load failed partway, leaving a mixture of two runs. */
   boolean partlyLoaded;
 
-  private final IdentityHashMap<Parameter, Tensor<?>> byParameter = new IdentityHashMap<>();
+  // Positions, not tensors: a collector that came to them through a hash table would scatter them
+  // and their arrays in memory, which slows a step on many small tensors.
+  private final Map<String, Integer> positions = new HashMap<>();
   private @Nullable Passes passes;
 
   Model(List<Tensor<?>> tensors, int maxThreads) {
     this.tensors = tensors;
     this.maxThreads = maxThreads;
     for (Tensor<?> tensor : tensors) {
-      byParameter.put(tensor.parameter, tensor);
+      positions.put(tensor.parameter.name(), positions.size());
       tensor.initializeState(workspace);
     }
     passes = plan();
   }
 
   Tensor<?> tensor(Parameter parameter) {
-    Tensor<?> tensor = byParameter.get(parameter);
-    if (tensor == null) {
+    Integer position = positions.get(parameter.name());
+    if (position == null || tensors.get(position).parameter != parameter) {
       throw Arguments.refusal("%s was not added to this optimizer", parameter);
     }
-    return tensor;
+    return tensors.get(position);
   }
 
   /** Sets a tensor's step count and whether it is frozen. */
