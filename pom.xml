@@ -225,6 +225,18 @@
         <defaultGoal>compile</defaultGoal>
       </build>
     </profile>
+    <profile>
+      <id>mutation</id>
+      <modules>
+        <module>tests</module>
+      </modules>
+      <properties>
+        <output>target/mutation</output>
+      </properties>
+      <build>
+        <defaultGoal>test-compile</defaultGoal>
+      </build>
+    </profile>
     <!-- Runs an example: digits, or the one named by -Dexample. -->
     <profile>
       <id>demo</id>

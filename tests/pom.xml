@@ -67,5 +67,57 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>mutation</id>
+      <properties>
+        <excludedGroups>slow,huge</excludedGroups>
+        <targetClasses>dev.lanestep.*</targetClasses>
+        <targetTests>dev.lanestep.kernel.*,dev.lanestep.contract.*,dev.lanestep.CrewTest</targetTests>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+                <configuration>
+                  <crossModule>true</crossModule>
+                  <excludedClasses>
+                    <class>dev.lanestep.kernel.*Double*</class>
+                    <class>dev.lanestep.kernel.*Lockstep*</class>
+                    <!-- These act only in an unforced JVM, and PIT cannot follow the tests into those. -->
+                    <class>dev.lanestep.kernel.BackendChoice</class>
+                    <class>dev.lanestep.kernel.Exercises</class>
+                    <class>dev.lanestep.kernel.Tiered</class>
+                    <class>dev.lanestep.WarmUp</class>
+                    <class>dev.lanestep.fuzz.*</class>
+                    <class>dev.lanestep.reference.*</class>
+                  </excludedClasses>
+                  <!-- The kernel tests still reach the vector loops, by name. -->
+                  <parseSurefireConfig>false</parseSurefireConfig>
+                  <parseSurefireArgLine>false</parseSurefireArgLine>
+                  <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-modules=jdk.incubator.vector -Dlanestep.backend=scalar</argLine>
+                  <classpathDependencyExcludes>net.jqwik:jqwik-engine</classpathDependencyExcludes>
+                  <outputFormats>HTML,CSV</outputFormats>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
