@@ -21,6 +21,9 @@ public final class Tiered<K> {
   private static final int WINS_NEEDED = 20;
   private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
+  /** A longer round means that the process was suspended, which says nothing about the JIT. */
+  private static final long LONGEST_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
   private final K scalar;
   private final K preferred;
   private final K cold;
@@ -64,17 +67,19 @@ public final class Tiered<K> {
    * typically for a fraction of a second, and gives up if the JIT never gets there.
    */
   public void warmUp() {
-    long start = System.nanoTime();
+    long spent = 0;
     List<Consumer<K>> uses = uses();
     int wins = 0;
     for (int round = 0; !isWarm() && !hopeless; round++) {
       // Uncompiled vector code loses by a factor of ten or more, so two is a safe line.
-      wins = time(preferred, uses) < 2 * time(scalar, uses) ? wins + 1 : 0;
+      long took = time(preferred, uses);
+      wins = took < 2 * time(scalar, uses) ? wins + 1 : 0;
       if (wins >= WINS_NEEDED && round >= MIN_ROUNDS && !promote(uses)) {
         uses = uses();
         round = 0;
       }
-      hopeless = !isWarm() && System.nanoTime() - start > PATIENCE_NANOS;
+      spent += Math.min(took, LONGEST_ROUND_NANOS);
+      hopeless = !isWarm() && spent > PATIENCE_NANOS;
     }
   }
 
