@@ -29,15 +29,15 @@ public final class VectorBfloat16Ops extends ScalarBfloat16Ops {
 
   @Override
   public void narrow(float[] values, int[] packed, int at, int pairs, int key) {
-    IntVector noise = IntVector.fromArray(INTS, LANE_NOISE, 0).add(key + at * NOISE_STRIDE);
+    IntVector laneNoise = IntVector.fromArray(INTS, LANE_NOISE, 0);
     int bound = INTS.loopBound(pairs);
     for (int i = 0; i < bound; i += INTS.length()) {
+      IntVector noise = laneNoise.add(key + (at + i) * NOISE_STRIDE);
       IntVector high = FloatVector.fromArray(FLOATS, values, i).reinterpretAsInts();
       IntVector low = FloatVector.fromArray(FLOATS, values, pairs + i).reinterpretAsInts();
       high = high.add(noise.lanewise(LSHR, 16)).and(HIGH);
       low = low.add(noise.and(~HIGH)).lanewise(LSHR, 16);
       high.or(low).intoArray(packed, at + i);
-      noise = noise.add(INTS.length() * NOISE_STRIDE);
     }
     narrowFrom(bound, values, packed, at, pairs, key);
   }

@@ -1,22 +1,24 @@
 package dev.lanestep.kernel.vector;
 
 import dev.lanestep.kernel.scalar.ScalarFloatOps;
+import java.util.Arrays;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorSpecies;
 
 /** {@link dev.lanestep.kernel.ArrayOps} in lanes. */
 public final class VectorFloatOps extends ScalarFloatOps {
   private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
+  private static final int LANES = SPECIES.length();
 
   /** Whether a vector divides a row of partial sums; those past 512 bits may not. */
-  private static final boolean FITS_PARTIALS = PARTIALS % SPECIES.length() == 0;
+  private static final boolean FITS_PARTIALS = PARTIALS % LANES == 0;
 
   @Override
   public void scale(
       float[] target, int targetAt, float[] source, int sourceAt, double factor, int length) {
     float f = (float) factor;
     int bound = SPECIES.loopBound(length);
-    for (int i = 0; i < bound; i += SPECIES.length()) {
+    for (int i = 0; i < bound; i += LANES) {
       FloatVector.fromArray(SPECIES, source, sourceAt + i).mul(f).intoArray(target, targetAt + i);
     }
     if (bound < length) {
@@ -29,7 +31,7 @@ public final class VectorFloatOps extends ScalarFloatOps {
       float[] target, int targetAt, float[] source, int sourceAt, double factor, int length) {
     float f = (float) factor;
     int bound = SPECIES.loopBound(length);
-    for (int i = 0; i < bound; i += SPECIES.length()) {
+    for (int i = 0; i < bound; i += LANES) {
       FloatVector term = FloatVector.fromArray(SPECIES, source, sourceAt + i).mul(f);
       FloatVector.fromArray(SPECIES, target, targetAt + i)
           .add(term)
@@ -48,20 +50,24 @@ public final class VectorFloatOps extends ScalarFloatOps {
     }
     int end = at + length;
     int foursEnd = end - length % (4 * PARTIALS);
-    for (int column = 0; column < PARTIALS; column += SPECIES.length()) {
-      FloatVector sum = FloatVector.zero(SPECIES);
-      for (int row = at; row < foursEnd; row += 4 * PARTIALS) {
+    // The sums stay in the array: C2 on JDK 17 sometimes boxes a vector carried through nested
+    // loops.
+    Arrays.fill(partials, 0, PARTIALS, 0);
+    for (int row = at; row < foursEnd; row += 4 * PARTIALS) {
+      for (int column = 0; column < PARTIALS; column += LANES) {
         FloatVector a = FloatVector.fromArray(SPECIES, values, row + column);
         FloatVector b = FloatVector.fromArray(SPECIES, values, row + column + PARTIALS);
         FloatVector c = FloatVector.fromArray(SPECIES, values, row + column + 2 * PARTIALS);
         FloatVector d = FloatVector.fromArray(SPECIES, values, row + column + 3 * PARTIALS);
-        sum = sum.add(a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d))));
+        FloatVector squares = a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d)));
+        FloatVector.fromArray(SPECIES, partials, column).add(squares).intoArray(partials, column);
       }
-      for (int row = foursEnd; row < end; row += PARTIALS) {
+    }
+    for (int row = foursEnd; row < end; row += PARTIALS) {
+      for (int column = 0; column < PARTIALS; column += LANES) {
         FloatVector a = FloatVector.fromArray(SPECIES, values, row + column);
-        sum = sum.add(a.mul(a));
+        FloatVector.fromArray(SPECIES, partials, column).add(a.mul(a)).intoArray(partials, column);
       }
-      sum.intoArray(partials, column);
     }
   }
 
@@ -69,8 +75,8 @@ public final class VectorFloatOps extends ScalarFloatOps {
   public void flush(float[] values, int at, int length, double threshold) {
     float t = (float) threshold;
     // C2 on x86 does not compile a mask of two lanes, and would allocate one for every vector.
-    int bound = SPECIES.length() > 2 ? SPECIES.loopBound(length) : 0;
-    for (int i = 0; i < bound; i += SPECIES.length()) {
+    int bound = LANES > 2 ? SPECIES.loopBound(length) : 0;
+    for (int i = 0; i < bound; i += LANES) {
       FloatVector v = FloatVector.fromArray(SPECIES, values, at + i);
       v.blend(0, v.abs().lt(t)).intoArray(values, at + i);
     }
