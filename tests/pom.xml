@@ -17,6 +17,11 @@
   </properties>
 
   <dependencies>
+    <!-- Named here, as PIT mutates only direct dependencies. -->
+    <dependency>
+      <groupId>dev.lanestep</groupId>
+      <artifactId>lanestep-kernel</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.lanestep</groupId>
       <artifactId>lanestep-api</artifactId>
