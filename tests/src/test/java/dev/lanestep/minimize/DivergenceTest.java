@@ -73,6 +73,16 @@ final class DivergenceTest {
     assertEnded(result, Reason.DIVERGED, 16, 5);
   }
 
+  @Test
+  void theLastPointCheckedIsNotTheStart() {
+    Result result =
+        Minimizer.of(
+                Sgd.defaults().withWeightDecay(0x1p90),
+                step -> step == 0 ? 0x1p-91 : step < 17 ? 0 : 1e30)
+            .minimize(SLOPE, new double[] {5});
+    assertEnded(result, Reason.DIVERGED, 16, 2.5);
+  }
+
   /** The minimizer turns the optimizer's own check off, so its limit must be the stricter. */
   @ParameterizedTest
   @MethodSource("dev.lanestep.reference.RuleTable#rules")

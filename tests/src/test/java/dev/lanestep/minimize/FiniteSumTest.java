@@ -99,6 +99,10 @@ final class FiniteSumTest {
     result = halving.minimize(bowls, Sampling.fullBatch(), new double[] {1});
     assertEnded(result, Reason.CONVERGED, 4, 1.0 / 16);
     assertThat(calls[0]).as("one pass at each point").isEqualTo(50);
+
+    // Batches that divide the sum leave no short one, so an epoch is two.
+    result = halving.minimize(bowls, Sampling.shuffled(5, 1), new double[] {1});
+    assertEnded(result, Reason.CONVERGED, 4, 1.0 / 16);
   }
 
   /** The examples of each step. Checks on the way that the step is on their mean. */
