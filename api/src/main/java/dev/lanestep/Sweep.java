@@ -4,9 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/**
- * The parts of some tensors as one list, so that many small tensors cost what one large one does.
- */
+/** The parts of some tensors as one list, so that threads share small and large ones alike. */
 final class Sweep {
   /** Threads claim runs of parts: enough runs to share evenly, each long enough to stream. */
   private static final int TASKS_PER_THREAD = 8;
