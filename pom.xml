@@ -26,6 +26,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <!-- Profiles that skip the linters build elsewhere, so that verify never reuses their classes. -->
     <output>target</output>
+    <jmh.version>1.37</jmh.version>
     <lint.strict>true</lint.strict>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone>
     <!-- The JVM flags of a test run; .ci/run varies them. -->
@@ -147,6 +148,7 @@
         <module>tests</module>
         <module>bench</module>
         <module>examples</module>
+        <module>adapters</module>
       </modules>
       <build>
         <plugins>
@@ -210,6 +212,24 @@
             </executions>
           </plugin>
         </plugins>
+      </build>
+    </profile>
+    <!-- Builds one adapter alone, as in -Dadapter=djl: see adapters/pom.xml. -->
+    <profile>
+      <id>adapter</id>
+      <activation>
+        <property>
+          <name>adapter</name>
+        </property>
+      </activation>
+      <modules>
+        <module>adapters/${adapter}</module>
+      </modules>
+      <properties>
+        <output>target/adapter</output>
+      </properties>
+      <build>
+        <defaultGoal>test-compile</defaultGoal>
       </build>
     </profile>
     <!-- Runs the fuzzer: see docs/fuzzing.md. -->

@@ -12,7 +12,6 @@
   <description>Lanestep beside its peers under JMH, and the regression gate.</description>
 
   <properties>
-    <jmh.version>1.37</jmh.version>
     <javacpp.version>1.5.13</javacpp.version>
     <pytorch.version>2.10.0-${javacpp.version}</pytorch.version>
     <javacpp.platform>linux-x86_64</javacpp.platform>
