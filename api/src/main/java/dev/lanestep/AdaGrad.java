@@ -16,7 +16,6 @@ public final class AdaGrad extends Rule {
   private static final Option<Double> EPSILON = Option.epsilon(1e-10);
   private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(false);
   private static final Option<Double> INITIAL = Option.nonNegative("initialAccumulator", 0);
-  private static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
 
   private final double epsilon = options.get(EPSILON);
   private final boolean insideRoot = options.get(PLACEMENT) == EpsilonPlacement.INSIDE_ROOT;

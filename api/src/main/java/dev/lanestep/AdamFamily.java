@@ -16,7 +16,6 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
   private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(true);
   private static final Option<Boolean> AMS_GRAD = Option.flag("amsGrad", false);
   private static final Option<Boolean> CORRECTION = Option.flag("biasCorrection", true);
-  private static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
 
   static final Options DEFAULTS =
       Options.defaults(BETA1, BETA2, EPSILON, PLACEMENT, AMS_GRAD, CORRECTION, WEIGHT_DECAY);

@@ -1,6 +1,7 @@
 package dev.lanestep;
 
 import dev.lanestep.kernel.Bfloat16Ops;
+import dev.lanestep.kernel.ElementType;
 import dev.lanestep.kernel.Kernels;
 import dev.lanestep.kernel.Tiered;
 
@@ -22,8 +23,13 @@ final class Bfloat16State implements State<float[]> {
   }
 
   @Override
+  public boolean inPlace() {
+    return false;
+  }
+
+  @Override
   public float[][] open(int at, int length, Workspace workspace) {
-    float[][] tiles = workspace.stateTiles(packed.length);
+    float[][] tiles = workspace.of(ElementType.FLOAT).stateTiles(packed.length);
     for (int moment = 0; moment < packed.length; moment++) {
       ops.get().widen(packed[moment], pairAt(at), tiles[moment], pairs(length));
     }

@@ -17,6 +17,9 @@ final class Cohort {
 
   Step step;
 
+  /** Stored gradients are first clamped to this magnitude, unless it is infinite. */
+  double clamp = Double.POSITIVE_INFINITY;
+
   /** If not 1, gradients are multiplied by this twice before the rule sees them. */
   double rootOfGain = 1;
 
@@ -24,6 +27,11 @@ final class Cohort {
     this.group = group;
     this.steps = steps;
     this.step = group.rule.step(0, 1, 1);
+  }
+
+  /** Whether the rule's loop can take the gradients as they are stored. */
+  boolean takesStoredGradients() {
+    return rootOfGain == 1 && clamp == Double.POSITIVE_INFINITY;
   }
 
   /**
@@ -37,6 +45,7 @@ final class Cohort {
     double damping = rule.dampedByNorm() ? norm : 0;
     double damped = damping == 0 ? gain : gain / (1 + damping * damping);
     boolean folds = damped >= SMALLEST_FOLDED_GAIN;
+    clamp = group.clipValue / gain;
     rootOfGain = folds ? 1 : Math.sqrt(gain) / StrictMath.hypot(1, damping);
     step = rule.step(rate, ++steps, folds ? damped : 1);
   }

@@ -3,6 +3,7 @@ package dev.lanestep;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,14 @@ final class Crew {
     void run(int task, Workspace workspace);
   }
 
+  /**
+   * What a pass amounts to.
+   *
+   * @param work in units of one SGD update
+   * @param admitsHelper asked on a helper's thread, before it takes any task
+   */
+  record Load(int tasks, long work, BooleanSupplier admitsHelper) {}
+
   private final Workspace[] workspaces;
 
   /**
@@ -39,35 +48,44 @@ final class Crew {
 
   private volatile @Nullable Pass current;
 
-  private final long work;
   private long burstWork;
   private long lastPassEnd;
 
-  /** A crew for passes of the given work, with as many threads as help. */
-  Crew(int maxThreads, long work) {
-    int threads = (int) Math.max(1, Math.min(maxThreads, work / WORK_PER_THREAD));
-    this.work = work;
-    workspaces = new Workspace[threads];
-    for (int seat = 0; seat < threads; seat++) {
+  Crew(int seats) {
+    workspaces = new Workspace[seats];
+    for (int seat = 0; seat < seats; seat++) {
       workspaces[seat] = new Workspace();
     }
-    taken = new AtomicIntegerArray(threads);
+    taken = new AtomicIntegerArray(seats);
   }
 
-  int threads() {
+  /** A crew within a user's limit on threads. */
+  static Crew ofAtMost(int threads) {
+    Arguments.check(threads > 0, "threads must be at least 1, but is %d", threads);
+    return new Crew(Math.min(threads, Runtime.getRuntime().availableProcessors()));
+  }
+
+  int seats() {
     return workspaces.length;
   }
 
-  void run(int tasks, Job job) {
-    if (workspaces.length == 1) {
-      runAlone(tasks, job);
+  /** How many threads help with this much work. */
+  int threadsFor(long work) {
+    return (int) Math.max(1, Math.min(seats(), work / WORK_PER_THREAD));
+  }
+
+  void run(Load load, Job job) {
+    int threads = threadsFor(load.work);
+    if (threads == 1) {
+      runAlone(load.tasks, job);
       return;
     }
-    burstWork = System.nanoTime() - lastPassEnd < LINGER_NANOS ? burstWork + work : work;
-    if (work >= WORK_TO_WAKE || burstWork >= BURST_TO_WAKE) {
-      runTogether(new Pass(tasks, job));
+    boolean inBurst = System.nanoTime() - lastPassEnd < LINGER_NANOS;
+    burstWork = inBurst ? burstWork + load.work : load.work;
+    if (load.work >= WORK_TO_WAKE || burstWork >= BURST_TO_WAKE) {
+      runTogether(new Pass(load, threads, job));
     } else {
-      runAlone(tasks, job);
+      runAlone(load.tasks, job);
     }
     lastPassEnd = System.nanoTime();
   }
@@ -99,8 +117,8 @@ final class Crew {
     Thread.yield();
   }
 
-  private void recruit() {
-    for (int seat = 1; seat < workspaces.length; seat++) {
+  private void recruit(int threads) {
+    for (int seat = 1; seat < threads; seat++) {
       if (taken.get(seat) == 0 && taken.compareAndSet(seat, 0, 1)) {
         int free = seat;
         ForkJoinPool.commonPool().execute(() -> help(free));
@@ -114,7 +132,7 @@ final class Crew {
     do {
       Pass pass = current;
       if (pass != null && pass != last) {
-        pass.work(seat);
+        pass.join(seat);
         last = pass;
         idleSince = System.nanoTime();
       }
@@ -128,20 +146,40 @@ final class Crew {
    * from the last sweep, and then claims what is left of the others'.
    */
   private final class Pass {
-    private final int tasks;
+    private final Load load;
+    private final int threads;
     private final Job job;
-    private final AtomicIntegerArray claimed = new AtomicIntegerArray(workspaces.length * LINE);
+    private final AtomicIntegerArray claimed;
     private final AtomicInteger unfinished;
+    private volatile boolean callerOnly;
     private volatile @Nullable Throwable failure;
 
-    Pass(int tasks, Job job) {
-      this.tasks = tasks;
+    Pass(Load load, int threads, Job job) {
+      this.load = load;
+      this.threads = threads;
       this.job = job;
-      this.unfinished = new AtomicInteger(tasks);
+      this.claimed = new AtomicIntegerArray(threads * LINE);
+      this.unfinished = new AtomicInteger(load.tasks);
+    }
+
+    void join(int seat) {
+      // Counted as a task, lest the caller return and free the memory that a helper is trying.
+      if (unfinished.getAndUpdate(left -> left == 0 ? 0 : left + 1) == 0) {
+        return;
+      }
+      try {
+        if (load.admitsHelper.getAsBoolean()) {
+          work(seat);
+        } else {
+          callerOnly = true;
+        }
+      } finally {
+        unfinished.decrementAndGet();
+      }
     }
 
     void work(int seat) {
-      int threads = workspaces.length;
+      int tasks = load.tasks;
       int done = 0;
       for (int i = 0; i < threads; i++) {
         int share = (seat + i) % threads;
@@ -149,8 +187,9 @@ final class Crew {
         int end = (int) ((long) tasks * (share + 1) / threads);
         for (int task; (task = first + claimed.getAndIncrement(share * LINE)) < end; done++) {
           try {
-            if (seat == 0) {
-              recruit(); // Before every task, as a helper may have left just as the pass began.
+            if (seat == 0 && !callerOnly) {
+              recruit(
+                  threads); // Before every task, as a helper may have left just as the pass began.
             }
             job.run(task, workspaces[seat]);
           } catch (RuntimeException | Error e) {

@@ -9,17 +9,14 @@ final class DenseTensor<A> extends Tensor<A> {
   /** Flushing tiny state at every step would be a pass of its own; this often, it costs little. */
   private static final int FLUSH_PERIOD = 32;
 
-  private final A gradient;
-  private final int gradientOffset;
+  private final Slice<A> gradient;
   private final int length;
   private final int parts;
-  private @Nullable A accumulator;
+  private @Nullable Slice<A> accumulator;
 
-  DenseTensor(
-      Parameter parameter, Storage.Dense<A> storage, Cohort cohort, StatePrecision precision) {
-    super(parameter, storage.weights(), parameter.length(), cohort, precision);
-    this.gradient = storage.gradient().array();
-    this.gradientOffset = storage.gradient().offset();
+  DenseTensor(Parameter parameter, Storage.Dense<A> storage, Cohort cohort, State<A> state) {
+    super(parameter, storage.weights(), parameter.length(), cohort, state);
+    this.gradient = storage.gradient();
     this.length = parameter.length();
     this.parts = Chunks.count(length);
   }
@@ -37,73 +34,73 @@ final class DenseTensor<A> extends Tensor<A> {
   @Override
   void prepareAccumulator() {
     if (accumulator == null) {
-      accumulator = type.allocate(length);
+      accumulator = Slice.whole("accumulator", type, type.allocate(length));
     }
   }
 
   A accumulator() {
-    return Objects.requireNonNull(accumulator);
+    return Objects.requireNonNull(source(true).array);
   }
 
   @Override
-  void accumulate(int from, int to, double keep, double share) {
+  void accumulate(int from, int to, double keep, double share, Workspace workspace) {
     A sum = accumulator();
-    int at = Chunks.start(from);
-    if (keep == 0) {
-      System.arraycopy(gradient, gradientOffset + at, sum, at, cost(from, to));
-      return;
+    int stride = gradient.array != null ? to - from : 1;
+    for (int part = from; part < to; part += stride) {
+      int at = Chunks.start(part);
+      int count = cost(part, part + stride);
+      A values = gradient.open(at, count, workspace, Workspace.GRADIENT_TILE);
+      if (keep == 0) {
+        System.arraycopy(values, gradient.offset(at), sum, at, count);
+        continue;
+      }
+      if (keep != 1) {
+        ops.get().scale(sum, at, sum, at, keep, count);
+      }
+      ops.get().addScaled(sum, at, values, gradient.offset(at), share, count);
     }
-    if (keep != 1) {
-      ops.get().scale(sum, at, sum, at, keep, cost(from, to));
-    }
-    ops.get().addScaled(sum, at, gradient, gradientOffset + at, share, cost(from, to));
   }
 
   @Override
   void clearGradient(int from, int to) {
-    ops.get().fill(gradient, gradientOffset + Chunks.start(from), cost(from, to), 0);
+    gradient.clear(Chunks.start(from), cost(from, to));
   }
 
   @Override
   double norm(int part, boolean accumulated, Workspace workspace) {
-    return Norms.ofChunk(
-        ops.get(),
-        source(accumulated),
-        sourceAt(part, accumulated),
-        cost(part, part + 1),
-        workspace.of(type));
+    Slice<A> source = source(accumulated);
+    int at = Chunks.start(part);
+    int count = cost(part, part + 1);
+    A values = source.open(at, count, workspace, Workspace.GRADIENT_TILE);
+    return Norms.ofChunk(ops.get(), values, source.offset(at), count, workspace.of(type));
   }
 
   @Override
-  @Nullable Suspect findPast(int part, boolean accumulated, double limit) {
-    A source = source(accumulated);
-    int index =
-        ops.get().indexPast(source, sourceAt(part, accumulated), cost(part, part + 1), limit);
+  @Nullable Suspect findPast(int part, boolean accumulated, double limit, Workspace workspace) {
+    Slice<A> source = source(accumulated);
+    int at = Chunks.start(part);
+    int count = cost(part, part + 1);
+    A values = source.open(at, count, workspace, Workspace.GRADIENT_TILE);
+    int index = ops.get().indexPast(values, source.offset(at), count, limit);
     return index < 0
         ? null
-        : new Suspect(index - sourceAt(0, accumulated), Array.getDouble(source, index));
+        : new Suspect(at + index - source.offset(at), Array.getDouble(values, index));
   }
 
   @Override
   void update(int from, int to, boolean accumulated, Workspace workspace) {
+    Slice<A> source = source(accumulated);
     boolean flush = cohort.steps % FLUSH_PERIOD == 0;
-    int stride = updatesInPlace() && !flush ? to - from : 1;
+    int stride = source.array != null && updatesInPlace() && !flush ? to - from : 1;
     for (int part = from; part < to; part += stride) {
-      updatePiece(
-          Chunks.start(part),
-          cost(part, part + stride),
-          source(accumulated),
-          sourceAt(part, accumulated),
-          flush,
-          workspace);
+      int at = Chunks.start(part);
+      int count = cost(part, part + stride);
+      A values = source.open(at, count, workspace, Workspace.GRADIENT_TILE);
+      updatePiece(at, count, values, source.offset(at), flush, workspace);
     }
   }
 
-  private A source(boolean accumulated) {
-    return accumulated ? accumulator() : gradient;
-  }
-
-  private int sourceAt(int part, boolean accumulated) {
-    return (accumulated ? 0 : gradientOffset) + Chunks.start(part);
+  private Slice<A> source(boolean accumulated) {
+    return accumulated ? Objects.requireNonNull(accumulator) : gradient;
   }
 }

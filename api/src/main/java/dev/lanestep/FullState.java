@@ -11,6 +11,11 @@ final class FullState<A> implements State<A> {
   }
 
   @Override
+  public boolean inPlace() {
+    return true;
+  }
+
+  @Override
   public A[] open(int at, int length, Workspace workspace) {
     return moments;
   }

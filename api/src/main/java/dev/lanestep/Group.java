@@ -16,41 +16,47 @@ final class Group {
 
   final Rule rule;
   final Rate rate;
+  final double clipValue;
   final List<Moment> moments;
+  private final StatePrecision precision;
   private final Map<ElementType<?>, Binding<?>> bindings = new HashMap<>();
 
-  Group(Rule rule, Rate rate) {
+  /** Refuses settings that are out of range or do not go together. */
+  Group(Rule rule, Rate rate, double clipValue, StatePrecision precision) {
+    rate.validate();
+    rule.validate(precision);
+    Arguments.check(clipValue > 0, "clipValue must be above 0, but is %s", clipValue);
+    Arguments.check(
+        clipValue == Double.POSITIVE_INFINITY || !rule.dampedByNorm(),
+        "%s needs the norm of the clipped gradients, so it goes with clipNorm but not clipValue",
+        rule.name());
     this.rule = rule;
     this.rate = rate;
+    this.clipValue = clipValue;
+    this.precision = precision;
     this.moments = List.copyOf(rule.moments());
   }
 
+  /** The binding for a parameter's type, which is refused if the settings do not suit it. */
   @SuppressWarnings("unchecked") // Each binding is stored under its own type.
-  <A> Binding<A> bind(ElementType<A> type) {
-    return (Binding<A>)
-        bindings.computeIfAbsent(
-            type,
-            unused ->
-                new Binding<>(
-                    WarmUp.request(Kernels.rule(rule.step(0, 1, 1), type)),
-                    rule.gradientLimit(type)));
+  <A> Binding<A> bind(Parameter parameter, ElementType<A> type) {
+    return (Binding<A>) bindings.computeIfAbsent(type, unused -> newBinding(parameter, type));
   }
 
-  void validate(List<Parameter> members, StatePrecision precision) {
-    rate.validate();
-    rule.validate(precision);
-    for (Parameter parameter : members) {
-      ElementType<?> type = parameter.storage().weights().type();
-      Arguments.check(
-          precision == StatePrecision.FULL || type == ElementType.FLOAT,
-          "%s is double, but BFLOAT16 state is for float parameters only",
-          parameter);
-      Arguments.check(
-          rule.smallestEpsilon() >= type.minNormal(),
-          "%s: the epsilon of %s is so small that it would round to zero in %s",
-          parameter,
-          rule,
-          type);
-    }
+  private <A> Binding<A> newBinding(Parameter parameter, ElementType<A> type) {
+    Arguments.check(
+        precision == StatePrecision.FULL || type == ElementType.FLOAT,
+        "%s is double, but BFLOAT16 state is for float parameters only",
+        parameter);
+    Arguments.check(
+        rule.smallestEpsilon() >= type.minNormal(),
+        "%s: the epsilon of %s is so small that it would round to zero in %s",
+        parameter,
+        rule,
+        type);
+    double limit = rule.gradientLimit(type);
+    return new Binding<>(
+        WarmUp.request(Kernels.rule(rule.step(0, 1, 1), type)),
+        clipValue <= limit ? Double.MAX_VALUE : limit);
   }
 }

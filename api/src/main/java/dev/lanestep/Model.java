@@ -2,14 +2,17 @@ package dev.lanestep;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** An optimizer's tensors, each with its own step count, and which of them are frozen. */
 final class Model {
   final List<Tensor<?>> tensors;
   final int maxThreads;
+  final Buffers buffers = new Buffers();
 
   /** Scratch space for work outside a pass. */
   final Workspace workspace = new Workspace();
@@ -20,16 +23,39 @@ final class Model {
   // Positions, not tensors: a collector that came to them through a hash table would scatter them
   // and their arrays in memory, which slows a step on many small tensors.
   private final Map<String, Integer> positions = new HashMap<>();
+  private final Crew crew;
   private @Nullable Passes passes;
+  private @Nullable Passes frozenPasses;
 
-  Model(List<Tensor<?>> tensors, int maxThreads) {
+  Model(List<Tensor<?>> tensors, Crew crew) {
     this.tensors = tensors;
-    this.maxThreads = maxThreads;
+    this.crew = crew;
+    this.maxThreads = crew.seats();
     for (Tensor<?> tensor : tensors) {
       positions.put(tensor.parameter.name(), positions.size());
+      buffers.add(tensor.parameter, tensor.parameter.storage().buffers());
       tensor.initializeState(workspace);
     }
     passes = plan();
+  }
+
+  /** Refuses parameters that do not make a model: unequal lengths, shared names, shared memory. */
+  static void validate(List<Parameter> parameters) {
+    Arguments.check(!parameters.isEmpty(), "there is nothing to optimize; add a parameter");
+    Set<String> names = new HashSet<>();
+    List<Claim> claims = new ArrayList<>();
+    for (Parameter parameter : parameters) {
+      Arguments.check(
+          names.add(parameter.name()), "%s is added twice; names must be unique", parameter);
+      Arguments.check(
+          parameter.storage().gradientLength() == parameter.length(),
+          "%s has %d weights but a gradient of length %d",
+          parameter,
+          parameter.length(),
+          parameter.storage().gradientLength());
+      claims.addAll(parameter.storage().claims(parameter));
+    }
+    Claim.checkDisjoint(claims);
   }
 
   Tensor<?> tensor(Parameter parameter) {
@@ -45,6 +71,7 @@ final class Model {
     tensor.cohort = new Cohort(tensor.cohort.group, steps);
     tensor.frozen = frozen;
     passes = null; // Planned again on demand, so that many changes in a row cost one plan.
+    frozenPasses = null;
   }
 
   Passes passes() {
@@ -52,6 +79,13 @@ final class Model {
       passes = plan();
     }
     return passes;
+  }
+
+  void clearFrozenGradients() {
+    if (frozenPasses == null) {
+      frozenPasses = new Passes(List.of(), sweep(true));
+    }
+    frozenPasses.clearGradients();
   }
 
   private Passes plan() {
@@ -67,9 +101,11 @@ final class Model {
         tensor.cohort = merged.getOrDefault(key, tensor.cohort);
       }
     }
-    return new Passes(
-        cohorts,
-        new Sweep(tensors.stream().filter(tensor -> !tensor.frozen).toList(), maxThreads),
-        new Sweep(tensors.stream().filter(tensor -> tensor.frozen).toList(), maxThreads));
+    return new Passes(cohorts, sweep(false));
+  }
+
+  private Sweep sweep(boolean frozen) {
+    return new Sweep(
+        tensors.stream().filter(tensor -> tensor.frozen == frozen).toList(), crew, buffers);
   }
 }

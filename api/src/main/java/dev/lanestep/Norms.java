@@ -31,8 +31,9 @@ final class Norms {
       return Math.sqrt(sum);
     }
     double factor = tiny ? rescale : 1 / rescale;
-    ops.scale(scratch.tile(), 0, values, at, factor, length);
-    return Math.sqrt(ops.sumSquares(scratch.tile(), 0, length, scratch.partials)) / factor;
+    A tile = scratch.tile(Workspace.GRADIENT_TILE);
+    ops.scale(tile, 0, values, at, factor, length);
+    return Math.sqrt(ops.sumSquares(tile, 0, length, scratch.partials)) / factor;
   }
 
   /** The norm of a whole, from the norms of its parts. */

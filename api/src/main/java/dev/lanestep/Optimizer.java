@@ -59,7 +59,7 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the weight is negative or not finite
    */
   public void accumulate(double weight) {
-    checkWhole();
+    checkUsable();
     if (!(weight >= 0 && Double.isFinite(weight))) {
       throw Arguments.refusal(
           "accumulate: the weight must be finite and not negative, but is %s", weight);
@@ -68,6 +68,9 @@ public final class Optimizer {
       accumulation.add(model.passes(), weight, needsNorm, zeroGradients);
     } else if (zeroGradients) {
       model.passes().clearGradients();
+    }
+    if (zeroGradients) {
+      model.clearFrozenGradients();
     }
     accumulation.used = true;
   }
@@ -81,7 +84,7 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the schedule gives a negative or non-finite rate
    */
   public StepResult step() {
-    checkWhole();
+    checkUsable();
     boolean accumulated = accumulation.used;
     if (accumulated && accumulation.total == 0) {
       return new StepResult(false, Double.NaN, Double.NaN);
@@ -95,7 +98,7 @@ public final class Optimizer {
       double storedNorm = measure(passes, accumulated);
       double norm = storedNorm * averaging;
       double gain = norm > clipNorm ? clipNorm / storedNorm : averaging;
-      if (accepts(passes, storedNorm, gain, accumulated)) {
+      if (passes.accepts(onNonFinite, storedNorm, gain, accumulated)) {
         passes.update(gain, Math.min(norm, clipNorm), accumulated, zeroGradients && !accumulated);
         stepCount++;
         applied = true;
@@ -103,8 +106,11 @@ public final class Optimizer {
       return new StepResult(applied, norm, learningRate);
     } finally {
       accumulation.drop();
-      if (!applied && zeroGradients) {
+      if (zeroGradients && !applied) {
         passes.clearGradients();
+      }
+      if (zeroGradients && !(applied && accumulated)) {
+        model.clearFrozenGradients();
       }
     }
   }
@@ -158,12 +164,12 @@ public final class Optimizer {
    * replaces an existing file atomically and durably; a failure leaves that file as it was.
    */
   public void save(Path path) throws IOException {
-    checkWhole();
+    checkUsable();
     CheckpointWriter.save(Objects.requireNonNull(path, "path"), model, accumulation, stepCount);
   }
 
   /**
-   * Restores what {@link #save} wrote, into the caller's arrays. The parameters' names, sizes,
+   * Restores what {@link #save} wrote, into the caller's memory. The parameters' names, sizes,
    * types and rules must be those that were saved; the rest of the builder's settings are free.
    *
    * <p>The whole file is verified before anything changes. Should reading fail after that, {@code
@@ -180,13 +186,15 @@ public final class Optimizer {
   }
 
   void load(FileInput.Reads reads, long size, Path path) throws IOException {
+    model.buffers.checkReachable();
     stepCount = CheckpointLoader.load(reads, size, path, model, accumulation);
   }
 
-  private void checkWhole() {
+  private void checkUsable() {
     if (model.partlyLoaded) {
       throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
     }
+    model.buffers.checkReachable();
   }
 
   private void setFrozen(Parameter[] parameters, boolean frozen) {
@@ -212,21 +220,13 @@ public final class Optimizer {
     return passes.norm();
   }
 
-  private boolean accepts(Passes passes, double storedNorm, double gain, boolean accumulated) {
-    String fault =
-        onNonFinite == NonFinite.UNCHECKED ? null : passes.findFault(storedNorm, gain, accumulated);
-    if (fault != null && onNonFinite == NonFinite.FAIL) {
-      throw new ArithmeticException(fault + "; the step was not applied");
-    }
-    return fault == null;
-  }
-
   /** Describes an optimizer. Only the rate and at least one parameter are required. */
   public static final class Builder {
     private final Rule rule;
     private final List<ParameterGroup> groups = new ArrayList<>();
     private @Nullable Rate rate;
     private double clipNorm = Double.POSITIVE_INFINITY;
+    private double clipValue = Double.POSITIVE_INFINITY;
     private boolean zeroGradients;
     private NonFinite onNonFinite = NonFinite.FAIL;
     private StatePrecision statePrecision = StatePrecision.FULL;
@@ -270,6 +270,15 @@ public final class Optimizer {
       return this;
     }
 
+    /**
+     * Clamps each gradient element to this magnitude: after averaging and {@link #clipNorm}, and
+     * before weight decay is added.
+     */
+    public Builder clipValue(double maxValue) {
+      this.clipValue = maxValue;
+      return this;
+    }
+
     /** Says whether gradients are cleared as they are consumed. By default they are left alone. */
     public Builder zeroGradients(boolean zeroGradients) {
       this.zeroGradients = zeroGradients;
@@ -307,20 +316,17 @@ public final class Optimizer {
         throw Arguments.refusal("learningRate is required");
       }
       Arguments.check(clipNorm > 0, "clipNorm must be above 0, but is %s", clipNorm);
-      Arguments.check(threads > 0, "threads must be at least 1, but is %d", threads);
-      Registry.validate(groups.stream().flatMap(group -> group.parameters().stream()).toList());
+      Crew crew = Crew.ofAtMost(threads);
+      Model.validate(groups.stream().flatMap(group -> group.parameters().stream()).toList());
       rate.validate();
       List<Tensor<?>> tensors = new ArrayList<>();
       for (ParameterGroup members : groups) {
-        Group group = members.resolve(rule, rate);
-        group.validate(members.parameters(), statePrecision);
-        Cohort cohort = new Cohort(group, 0);
+        Cohort cohort = new Cohort(members.resolve(rule, rate, clipValue, statePrecision), 0);
         for (Parameter parameter : members.parameters()) {
           tensors.add(parameter.storage().newTensor(parameter, cohort, statePrecision));
         }
       }
-      int processors = Runtime.getRuntime().availableProcessors();
-      return new Optimizer(this, rate, new Model(tensors, Math.min(threads, processors)));
+      return new Optimizer(this, rate, new Model(tensors, crew));
     }
   }
 }

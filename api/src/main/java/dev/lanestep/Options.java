@@ -33,6 +33,10 @@ final class Options {
     return new Options(values, values);
   }
 
+  boolean has(Option<?> option) {
+    return values.containsKey(option);
+  }
+
   @SuppressWarnings("unchecked") // Only a T is ever stored under an Option<T>.
   <T> T get(Option<T> option) {
     return (T) Objects.requireNonNull(values.get(option));

@@ -1,17 +1,20 @@
 package dev.lanestep;
 
 import dev.lanestep.kernel.ElementType;
+import java.nio.Buffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
 import java.util.Objects;
 
 /**
- * A named tensor of weights with its gradient. The arrays stay the caller's and are used in place:
+ * A named tensor of weights with its gradient. The memory stays the caller's and is used in place:
  * the trainer writes the gradient, and the optimizer updates the weights.
  */
 public final class Parameter {
   private final String name;
   private final Storage<?> storage;
 
-  private Parameter(String name, Storage<?> storage) {
+  Parameter(String name, Storage<?> storage) {
     this.name = Objects.requireNonNull(name, "the parameter's name is null");
     this.storage = storage;
   }
@@ -46,6 +49,21 @@ public final class Parameter {
       int gradientOffset,
       int length) {
     return part(name, ElementType.DOUBLE, weights, weightOffset, gradient, gradientOffset, length);
+  }
+
+  /**
+   * A parameter in buffers, such as views of native memory or of a {@code MemorySegment}. It covers
+   * what now lies between each buffer's position and limit, in any byte order, and moves neither.
+   *
+   * @throws IllegalArgumentException if a buffer is read-only
+   */
+  public static Parameter of(String name, FloatBuffer weights, FloatBuffer gradient) {
+    return buffered(name, ElementType.FLOAT, weights, gradient);
+  }
+
+  /** As {@link #of(String, FloatBuffer, FloatBuffer)}, in double precision. */
+  public static Parameter of(String name, DoubleBuffer weights, DoubleBuffer gradient) {
+    return buffered(name, ElementType.DOUBLE, weights, gradient);
   }
 
   /**
@@ -84,6 +102,15 @@ public final class Parameter {
             Slice.part(role("gradient", name), type, gradient, gradientOffset, length)));
   }
 
+  private static <A> Parameter buffered(
+      String name, ElementType<A> type, Buffer weights, Buffer gradient) {
+    return new Parameter(
+        name,
+        new Storage.Dense<>(
+            Slice.remaining(role("weights", name), type, weights),
+            Slice.remaining(role("gradient", name), type, gradient)));
+  }
+
   private static String role(String role, String name) {
     return "the " + role + " of parameter \"" + name + "\"";
   }
@@ -95,7 +122,7 @@ public final class Parameter {
 
   /** The number of weights. */
   public int length() {
-    return storage.weights().length();
+    return storage.weights().length;
   }
 
   Storage<?> storage() {

@@ -48,7 +48,8 @@ public final class ParameterGroup {
     return parameters;
   }
 
-  Group resolve(Rule defaultRule, Rate defaultRate) {
-    return new Group(rule == null ? defaultRule : rule, rate == null ? defaultRate : rate);
+  Group resolve(Rule defaultRule, Rate defaultRate, double clipValue, StatePrecision precision) {
+    return new Group(
+        rule == null ? defaultRule : rule, rate == null ? defaultRate : rate, clipValue, precision);
   }
 }

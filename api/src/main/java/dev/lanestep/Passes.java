@@ -6,31 +6,38 @@ import org.jspecify.annotations.Nullable;
 
 /** The passes over memory that accumulating and stepping consist of. */
 final class Passes {
-  private final Cohort[] cohorts;
-  private final Sweep active;
-  private final Sweep frozen;
+  private final List<Cohort> cohorts;
+  private final Sweep sweep;
   private final double[] norms;
   private final double lowestLimit;
   private boolean hasAccumulators;
 
-  Passes(List<Cohort> cohorts, Sweep active, Sweep frozen) {
-    this.cohorts = cohorts.toArray(new Cohort[0]);
-    this.active = active;
-    this.frozen = frozen;
-    this.norms = new double[active.size()];
-    this.lowestLimit = active.tensors.stream().mapToDouble(t -> t.gradientLimit).min().orElse(0);
+  Passes(List<Cohort> cohorts, Sweep sweep) {
+    this.cohorts = cohorts;
+    this.sweep = sweep;
+    this.norms = new double[sweep.size()];
+    double lowest = Double.MAX_VALUE;
+    for (Tensor<?> tensor : sweep.tensors) {
+      lowest = Math.min(lowest, tensor.gradientLimit);
+    }
+    this.lowestLimit = lowest;
   }
 
   /** Adds the gradients to the accumulators, and if asked measures each part while it is cached. */
   void accumulate(double keep, double share, boolean measure, boolean clear) {
     if (!hasAccumulators) {
-      active.tensors.forEach(Tensor::prepareAccumulator); // All, before any is written.
+      sweep.tensors.forEach(Tensor::prepareAccumulator); // All, before any is written.
       hasAccumulators = true;
     }
-    active.run(
-        measure || clear,
+    if (!measure && !clear) {
+      sweep.eachRun(
+          (index, tensor, from, to, workspace) ->
+              tensor.accumulate(from, to, keep, share, workspace));
+      return;
+    }
+    sweep.eachPart(
         (index, tensor, from, to, workspace) -> {
-          tensor.accumulate(from, to, keep, share);
+          tensor.accumulate(from, to, keep, share, workspace);
           if (clear) {
             tensor.clearGradient(from, to);
           }
@@ -38,15 +45,11 @@ final class Passes {
             norms[index] = tensor.norm(from, true, workspace);
           }
         });
-    if (clear) {
-      clear(frozen);
-    }
   }
 
-  /** Reads the gradients, or the accumulators, for {@link #norm} and {@link #findFault}. */
+  /** Reads the gradients, or the accumulators, for {@link #norm} and {@link #accepts}. */
   void measure(boolean accumulated) {
-    active.run(
-        true,
+    sweep.eachPart(
         (index, tensor, from, to, workspace) ->
             norms[index] = tensor.norm(from, accumulated, workspace));
   }
@@ -56,19 +59,31 @@ final class Passes {
     return Norms.combine(norms);
   }
 
+  /** Whether the policy lets a step take what was measured; under {@code FAIL}, true or throws. */
+  boolean accepts(NonFinite policy, double norm, double gain, boolean accumulated) {
+    String fault = policy == NonFinite.UNCHECKED ? null : findFault(norm, gain, accumulated);
+    if (fault != null && policy == NonFinite.FAIL) {
+      throw new ArithmeticException(fault + "; the step was not applied");
+    }
+    return fault == null;
+  }
+
   /** Describes a measured gradient that is not finite or, times {@code gain}, is past its limit. */
-  @Nullable String findFault(double norm, double gain, boolean accumulated) {
+  private @Nullable String findFault(double norm, double gain, boolean accumulated) {
     // No element exceeds a norm, so a small one clears them all; the half allows for its rounding.
     if (norm * gain <= lowestLimit / 2) {
       return null;
     }
+    Workspace workspace = new Workspace();
     boolean finite = Double.isFinite(norm);
     for (int i = 0; i < norms.length; i++) {
-      Tensor<?> tensor = active.tensor(i);
+      Tensor<?> tensor = sweep.tensor(i);
       double limit =
           finite ? Math.min(tensor.gradientLimit / gain, Double.MAX_VALUE) : Double.MAX_VALUE;
       Tensor.Suspect suspect =
-          norms[i] <= limit / 2 ? null : tensor.findPast(active.part(i), accumulated, limit);
+          norms[i] <= limit / 2
+              ? null
+              : tensor.findPast(sweep.part(i), accumulated, limit, workspace);
       if (suspect != null) {
         String where = tensor.parameter + ": the gradient at index " + suspect.index() + " is ";
         return finite
@@ -99,25 +114,21 @@ final class Passes {
     for (Cohort cohort : cohorts) {
       cohort.advance(gain, norm);
     }
-    active.run(
-        clear,
+    if (!clear) {
+      sweep.eachRun(
+          (index, tensor, from, to, workspace) -> tensor.update(from, to, accumulated, workspace));
+      return;
+    }
+    sweep.eachPart(
         (index, tensor, from, to, workspace) -> {
           tensor.update(from, to, accumulated, workspace);
-          if (clear) {
+          if (!tensor.weights.blank) { // Otherwise the gradient has become the update.
             tensor.clearGradient(from, to);
           }
         });
-    if (clear) {
-      clear(frozen);
-    }
   }
 
   void clearGradients() {
-    clear(active);
-    clear(frozen);
-  }
-
-  private static void clear(Sweep sweep) {
-    sweep.run(false, (index, tensor, from, to, workspace) -> tensor.clearGradient(from, to));
+    sweep.eachRun((index, tensor, from, to, workspace) -> tensor.clearGradient(from, to));
   }
 }

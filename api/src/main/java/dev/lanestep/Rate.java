@@ -30,7 +30,7 @@ final class Rate {
     return check(schedule.rate(step), step);
   }
 
-  private static double check(double rate, long step) {
+  static double check(double rate, long step) {
     if (!(rate >= 0 && rate <= Float.MAX_VALUE)) {
       throw Arguments.refusal(
           "the learning rate must be finite as a float and not negative, but at step %d is %s",

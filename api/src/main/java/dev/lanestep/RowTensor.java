@@ -12,8 +12,8 @@ final class RowTensor<A> extends Tensor<A> {
   private final RowGradient<A> gradient;
   private @Nullable RowGradient<A> accumulator;
 
-  RowTensor(Parameter parameter, Storage.Rows<A> storage, Cohort cohort, StatePrecision precision) {
-    super(parameter, storage.weights(), storage.gradient().width, cohort, precision);
+  RowTensor(Parameter parameter, Storage.Rows<A> storage, Cohort cohort, State<A> state) {
+    super(parameter, storage.weights(), storage.gradient().width, cohort, state);
     this.gradient = storage.gradient();
   }
 
@@ -34,12 +34,16 @@ final class RowTensor<A> extends Tensor<A> {
     }
   }
 
+  A table() {
+    return Objects.requireNonNull(weights.array);
+  }
+
   RowGradient<A> accumulator() {
     return Objects.requireNonNull(accumulator);
   }
 
   @Override
-  void accumulate(int from, int to, double keep, double share) {
+  void accumulate(int from, int to, double keep, double share, Workspace workspace) {
     RowGradient<A> sum = accumulator();
     if (keep == 0) {
       sum.clear();
@@ -63,7 +67,7 @@ final class RowTensor<A> extends Tensor<A> {
   }
 
   @Override
-  @Nullable Suspect findPast(int part, boolean accumulated, double limit) {
+  @Nullable Suspect findPast(int part, boolean accumulated, double limit, Workspace workspace) {
     RowGradient<A> source = source(accumulated);
     int index = ops.get().indexPast(source.values(), 0, elements(source), limit);
     return index < 0
@@ -96,7 +100,7 @@ final class RowTensor<A> extends Tensor<A> {
   }
 
   private void prefetch(RowGradient<A> source, int slot) {
-    source.prefetch(weights, slot, PREFETCH_ROWS);
+    source.prefetch(table(), slot, PREFETCH_ROWS);
     if (state instanceof FullState<A> full) {
       for (A moment : full.moments) {
         source.prefetch(moment, slot, PREFETCH_ROWS);

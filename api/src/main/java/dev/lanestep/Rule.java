@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * built.
  */
 public abstract class Rule {
+  static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
+
   final Options options;
 
   Rule(Options options) {
@@ -36,6 +38,11 @@ public abstract class Rule {
   /** Whether the gradient is divided by {@code 1 + norm^2} before the loop sees it. */
   boolean dampedByNorm() {
     return false;
+  }
+
+  /** Whether the update depends on the weights. */
+  final boolean decaysWeights() {
+    return options.has(WEIGHT_DECAY) && options.get(WEIGHT_DECAY) != 0;
   }
 
   /** The least that the loop adds to a denominator. */

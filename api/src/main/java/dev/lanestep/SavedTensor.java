@@ -47,13 +47,7 @@ final class SavedTensor<A> {
 
   List<Section> weightsAndState(Workspace workspace) {
     List<Section> sections = new ArrayList<>();
-    int length = tensor.parameter.length();
-    sections.add(
-        new Section(
-            key(Keys.WEIGHTS),
-            dtype,
-            shape,
-            transfer -> transfer.move(dtype, tensor.weights, tensor.weightOffset, length)));
+    sections.add(new Section(key(Keys.WEIGHTS), dtype, shape, t -> moveWeights(t, workspace)));
     for (int moment = 0; moment < tensor.moments.size(); moment++) {
       sections.add(moment(moment, workspace));
     }
@@ -114,7 +108,23 @@ final class SavedTensor<A> {
     RowGradient<A> sum = sparseSum();
     sum.clear();
     // The weights stand in for the values, which are about to be overwritten.
-    readRows(input, rows, row -> sum.add(row, tensor.weights, tensor.weightOffset));
+    readRows(input, rows, row -> sum.add(row, ((RowTensor<A>) tensor).table(), 0));
+  }
+
+  private void moveWeights(Transfer transfer, Workspace workspace) throws IOException {
+    Slice<A> weights = tensor.weights;
+    if (weights.array != null) {
+      transfer.move(dtype, weights.array, weights.offset(0), weights.length);
+      return;
+    }
+    tensor.forEachPiece(
+        (at, length) -> {
+          A opened = weights.open(at, length, workspace, Workspace.WEIGHT_TILE);
+          transfer.move(dtype, opened, 0, length);
+          if (transfer.changesArrays()) {
+            weights.close(opened, at, length);
+          }
+        });
   }
 
   private Section moment(int moment, Workspace workspace) {

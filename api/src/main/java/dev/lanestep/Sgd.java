@@ -17,11 +17,12 @@ public final class Sgd extends Rule {
   private static final Option<Double> MOMENTUM = Option.fraction("momentum", 0);
   private static final Option<Boolean> NESTEROV = Option.flag("nesterov", false);
   private static final Option<Boolean> AVERAGED = Option.flag("averagedMomentum", false);
-  private static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
+  private static final Option<Boolean> RATE_INSIDE = Option.flag("rateInMomentum", false);
 
   private final double momentum = options.get(MOMENTUM);
   private final boolean nesterov = options.get(NESTEROV);
   private final boolean averaged = options.get(AVERAGED);
+  private final boolean rateInside = options.get(RATE_INSIDE);
   private final double weightDecay = options.get(WEIGHT_DECAY);
 
   private Sgd(Options options) {
@@ -30,7 +31,7 @@ public final class Sgd extends Rule {
 
   /** Plain descent, {@code p -= rate g}, which keeps no state. */
   public static Sgd defaults() {
-    return new Sgd(Options.defaults(MOMENTUM, NESTEROV, AVERAGED, WEIGHT_DECAY));
+    return new Sgd(Options.defaults(MOMENTUM, NESTEROV, AVERAGED, RATE_INSIDE, WEIGHT_DECAY));
   }
 
   /** Sets the momentum, at least 0 and below 1. */
@@ -48,6 +49,14 @@ public final class Sgd extends Rule {
     return new Sgd(options.with(AVERAGED, averaged));
   }
 
+  /**
+   * Applies the rate on the way into the momentum, as DJL, DL4J and Caffe do: {@code b = momentum b
+   * + rate g; p -= b}. The weights differ only once the rate changes.
+   */
+  public Sgd withRateInMomentum(boolean rateInMomentum) {
+    return new Sgd(options.with(RATE_INSIDE, rateInMomentum));
+  }
+
   /** Adds {@code weightDecay p} to the gradient. */
   public Sgd withWeightDecay(double weightDecay) {
     return new Sgd(options.with(WEIGHT_DECAY, weightDecay));
@@ -60,8 +69,10 @@ public final class Sgd extends Rule {
 
   @Override
   Step step(double rate, long t, double gain) {
-    return new SgdStep(
-        weightDecay / gain, averaged ? gain * (1 - momentum) : gain, momentum, nesterov, rate);
+    double share = averaged ? gain * (1 - momentum) : gain;
+    return rateInside
+        ? new SgdStep(weightDecay / gain, share * rate, momentum, nesterov, 1)
+        : new SgdStep(weightDecay / gain, share, momentum, nesterov, rate);
   }
 
   @Override

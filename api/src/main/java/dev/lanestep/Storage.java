@@ -1,43 +1,70 @@
 package dev.lanestep;
 
+import java.util.List;
+
 /** Where a parameter's weights and gradient live. */
 sealed interface Storage<A> {
-  /** The part of some object that a parameter occupies, and no other may. */
-  record Extent(Object memory, int offset, int length) {
-    Extent(Slice<?> slice) {
-      this(slice.array(), slice.offset(), slice.length());
-    }
-  }
-
   Slice<A> weights();
 
-  Extent gradientExtent();
+  int gradientLength();
+
+  /** The memory that no other parameter may use. */
+  List<Claim> claims(Parameter owner);
+
+  /** The memory that is in buffers, which may be closed or confined to a thread. */
+  List<Slice<A>> buffers();
 
   Tensor<A> newTensor(Parameter parameter, Cohort cohort, StatePrecision precision);
 
   /** A gradient for every weight. */
   record Dense<A>(Slice<A> weights, Slice<A> gradient) implements Storage<A> {
     @Override
-    public Extent gradientExtent() {
-      return new Extent(gradient);
+    public int gradientLength() {
+      return gradient.length;
+    }
+
+    @Override
+    public List<Claim> claims(Parameter owner) {
+      return List.of(
+          new Claim(owner, "weights", weights.extent()),
+          new Claim(owner, "gradient", gradient.extent()));
+    }
+
+    @Override
+    public List<Slice<A>> buffers() {
+      return weights.inBuffer() || gradient.inBuffer() ? List.of(weights, gradient) : List.of();
     }
 
     @Override
     public Tensor<A> newTensor(Parameter parameter, Cohort cohort, StatePrecision precision) {
-      return new DenseTensor<>(parameter, this, cohort, precision);
+      State<A> state = State.allocate(parameter, weights, weights.length, cohort, precision);
+      return new DenseTensor<>(parameter, this, cohort, state);
     }
   }
 
-  /** A gradient for some rows. */
+  /** A gradient for some rows of a table in an array. */
   record Rows<A>(Slice<A> weights, RowGradient<A> gradient) implements Storage<A> {
     @Override
-    public Extent gradientExtent() {
-      return new Extent(gradient, 0, gradient.rows * gradient.width);
+    public int gradientLength() {
+      return gradient.rows * gradient.width;
+    }
+
+    @Override
+    public List<Claim> claims(Parameter owner) {
+      return List.of(
+          new Claim(owner, "weights", weights.extent()),
+          new Claim(owner, "gradient", new Extent(gradient, 0, gradientLength())));
+    }
+
+    @Override
+    public List<Slice<A>> buffers() {
+      return List.of();
     }
 
     @Override
     public Tensor<A> newTensor(Parameter parameter, Cohort cohort, StatePrecision precision) {
-      return new RowTensor<>(parameter, this, cohort, precision);
+      State<A> state = State.allocate(parameter, weights, gradient.width, cohort, precision);
+      return new RowTensor<>(parameter, this, cohort, state);
     }
   }
 }

@@ -1,8 +1,6 @@
 package dev.lanestep;
 
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** The parts of some tensors as one list, so that threads share small and large ones alike. */
 final class Sweep {
@@ -24,37 +22,42 @@ final class Sweep {
   private final int[] partAt;
   private final int[] taskStarts;
   private final Crew crew;
+  private final Crew.Load load;
 
-  Sweep(List<Tensor<?>> tensors, int maxThreads) {
+  Sweep(List<Tensor<?>> tensors, Crew crew, Buffers buffers) {
+    int parts = 0;
     long total = 0;
     long work = 0;
     for (Tensor<?> tensor : tensors) {
       long elements = tensor.cost(0, tensor.parts());
+      parts += tensor.parts();
       total += elements;
       work += elements * (1 + 2L * tensor.moments.size()); // Measured: Adam costs five of SGD.
     }
-    this.crew = new Crew(maxThreads, work);
-    long share = crew.threads() == 1 ? total : total / crew.threads() / TASKS_PER_THREAD;
+    int threads = crew.threadsFor(work);
+    long share = threads == 1 ? total : total / threads / TASKS_PER_THREAD;
     long taskElements = Math.max(MIN_TASK_ELEMENTS, Math.min(MAX_TASK_ELEMENTS, share));
-    List<Tensor<?>> owners = new ArrayList<>();
-    IntStream.Builder parts = IntStream.builder();
-    IntStream.Builder starts = IntStream.builder();
+    this.tensors = tensors;
+    this.crew = crew;
+    this.tensorAt = new Tensor<?>[parts];
+    this.partAt = new int[parts];
+    this.taskStarts = new int[(int) (total / taskElements) + 2];
+    int tasks = 0;
+    int index = 0;
     long room = 0;
     for (Tensor<?> tensor : tensors) {
       for (int part = 0; part < tensor.parts(); part++) {
         if (room <= 0) {
-          starts.add(owners.size());
+          taskStarts[tasks++] = index;
           room = taskElements;
         }
-        owners.add(tensor);
-        parts.add(part);
+        tensorAt[index] = tensor;
+        partAt[index++] = part;
         room -= tensor.cost(part, part + 1);
       }
     }
-    this.tensors = tensors;
-    this.tensorAt = owners.toArray(new Tensor<?>[0]);
-    this.partAt = parts.build().toArray();
-    this.taskStarts = starts.add(owners.size()).build().toArray();
+    taskStarts[tasks] = parts;
+    this.load = new Crew.Load(tasks, work, buffers::areReachable);
   }
 
   int size() {
@@ -69,15 +72,19 @@ final class Sweep {
     return partAt[index];
   }
 
-  /**
-   * Visits every part once, on as many threads as help.
-   *
-   * @param singly one part a visit, which keeps it in cache for a second loop; otherwise as many as
-   *     possible, which keeps memory streaming
-   */
-  void run(boolean singly, Visit visit) {
+  /** Visits the parts one at a time, which keeps each in cache for a second loop. */
+  void eachPart(Visit visit) {
+    run(true, visit);
+  }
+
+  /** Visits as many parts at a time as possible, which keeps memory streaming. */
+  void eachRun(Visit visit) {
+    run(false, visit);
+  }
+
+  private void run(boolean singly, Visit visit) {
     crew.run(
-        taskStarts.length - 1,
+        load,
         (task, workspace) -> {
           int end = taskStarts[task + 1];
           for (int i = taskStarts[task], next; i < end; i = next) {

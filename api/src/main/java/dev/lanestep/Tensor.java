@@ -29,8 +29,7 @@ abstract class Tensor<A> {
   final List<Moment> moments;
   final State<A> state;
   final double gradientLimit;
-  final A weights;
-  final int weightOffset;
+  final Slice<A> weights;
   final Tiered<ArrayOps<A>> ops;
 
   /** The length of a row; a dense tensor is one row. */
@@ -41,26 +40,19 @@ abstract class Tensor<A> {
 
   private final Tiered<RuleLoop<Step, A>> loop;
 
-  @SuppressWarnings("unchecked") // Bfloat16 state has been refused for all but float.
-  Tensor(
-      Parameter parameter, Slice<A> weights, int width, Cohort cohort, StatePrecision precision) {
+  Tensor(Parameter parameter, Slice<A> weights, int width, Cohort cohort, State<A> state) {
+    Group.Binding<A> binding = cohort.group.bind(parameter, weights.type);
     this.parameter = parameter;
-    this.type = weights.type();
+    this.type = weights.type;
     this.cohort = cohort;
     this.rule = cohort.group.rule;
     this.moments = cohort.group.moments;
-    this.gradientLimit = cohort.group.bind(type).gradientLimit();
-    this.weights = weights.array();
-    this.weightOffset = weights.offset();
+    this.gradientLimit = binding.gradientLimit();
+    this.weights = weights;
     this.width = Math.max(1, width);
-    this.loop = cohort.group.bind(type).loop();
+    this.loop = binding.loop();
     this.ops = Ops.of(type);
-    this.state =
-        precision == StatePrecision.FULL || moments.isEmpty()
-            ? new FullState<>(type, moments.size(), parameter.length())
-            : (State<A>)
-                new Bfloat16State(
-                    parameter.name(), moments.size(), parameter.length() / this.width, this.width);
+    this.state = state;
   }
 
   abstract int parts();
@@ -72,7 +64,7 @@ abstract class Tensor<A> {
   abstract void prepareAccumulator();
 
   /** {@code accumulator = keep accumulator + share gradient}; a {@code keep} of 0 copies. */
-  abstract void accumulate(int from, int to, double keep, double share);
+  abstract void accumulate(int from, int to, double keep, double share, Workspace workspace);
 
   abstract void clearGradient(int from, int to);
 
@@ -80,36 +72,46 @@ abstract class Tensor<A> {
   abstract double norm(int part, boolean accumulated, Workspace workspace);
 
   /** The first element of a part that is NaN or past {@code limit}. */
-  abstract @Nullable Suspect findPast(int part, boolean accumulated, double limit);
+  abstract @Nullable Suspect findPast(
+      int part, boolean accumulated, double limit, Workspace workspace);
 
   abstract void update(int from, int to, boolean accumulated, Workspace workspace);
 
   /** Whether {@link #updatePiece} needs no scratch space, and so takes any run of elements. */
   final boolean updatesInPlace() {
-    return state instanceof FullState<?> && cohort.rootOfGain == 1;
+    return weights.array != null && state.inPlace() && cohort.takesStoredGradients();
   }
 
   /** Applies the cohort's step to one piece, and if asked flushes its tiny state to zero. */
   final void updatePiece(
       int at, int length, A gradient, int gradientAt, boolean flush, Workspace workspace) {
-    if (cohort.rootOfGain != 1) {
-      A tile = workspace.of(type).tile();
-      ops.get().scale(tile, 0, gradient, gradientAt, cohort.rootOfGain, length);
-      ops.get().scale(tile, 0, tile, 0, cohort.rootOfGain, length);
-      gradient = tile;
+    if (!cohort.takesStoredGradients()) {
+      gradient = prepare(gradient, gradientAt, length, workspace);
       gradientAt = 0;
     }
+    A p = weights.open(at, length, workspace, Workspace.WEIGHT_TILE);
     A[] opened = state.open(at, length, workspace);
     int stateAt = state.offset(at);
     loop.get()
-        .update(
-            cohort.step, weights, weightOffset + at, gradient, gradientAt, opened, stateAt, length);
+        .update(cohort.step, p, weights.offset(at), gradient, gradientAt, opened, stateAt, length);
+    weights.close(p, at, length);
     if (flush) {
       for (int i = 0; i < opened.length; i++) {
         ops.get().flush(opened[i], stateAt, length, moments.get(i).kind().flushThreshold(type));
       }
     }
     state.close(opened, at, length, cohort.steps);
+  }
+
+  /** Does in a tile what cannot be folded into the rule's scalars. */
+  private A prepare(A gradient, int at, int length, Workspace workspace) {
+    A tile = workspace.of(type).tile(Workspace.GRADIENT_TILE);
+    ops.get().clamp(tile, 0, gradient, at, cohort.clamp, length);
+    if (cohort.rootOfGain != 1) {
+      ops.get().scale(tile, 0, tile, 0, cohort.rootOfGain, length);
+      ops.get().scale(tile, 0, tile, 0, cohort.rootOfGain, length);
+    }
+    return tile;
   }
 
   /** Visits every piece, in the order of the elements. */

@@ -18,13 +18,17 @@ import org.junit.jupiter.api.Timeout;
 class CrewTest {
   private static final long MUCH_WORK = 1L << 40;
 
+  private static Crew.Load much(int tasks) {
+    return new Crew.Load(tasks, MUCH_WORK, () -> true);
+  }
+
   @Test
   void everyTaskRunsOnceHoweverManySeatsThereAre() {
     for (int threads : new int[] {1, 2, 3, 7}) {
-      Crew crew = new Crew(threads, MUCH_WORK);
+      Crew crew = new Crew(threads);
       for (int tasks : new int[] {0, 1, 2, 5, 100}) {
         AtomicIntegerArray runs = new AtomicIntegerArray(tasks);
-        crew.run(tasks, (task, workspace) -> runs.incrementAndGet(task));
+        crew.run(much(tasks), (task, workspace) -> runs.incrementAndGet(task));
         assertThat(IntStream.range(0, tasks).map(runs::get)).allMatch(count -> count == 1);
       }
     }
@@ -32,13 +36,13 @@ class CrewTest {
 
   @Test
   void aHelperHasItsOwnWorkspaceIsWaitedForAndComesBack() {
-    Crew crew = new Crew(2, MUCH_WORK);
+    Crew crew = new Crew(2);
     Thread caller = Thread.currentThread();
     for (int pass = 0; pass < 3; pass++) {
       Semaphore[] begun = {new Semaphore(0), new Semaphore(0)};
       Map<Thread, Workspace> finished = new ConcurrentHashMap<>();
       crew.run(
-          2,
+          much(2),
           (task, workspace) -> {
             begun[task].release();
             begun[1 - task].acquireUninterruptibly();
@@ -53,6 +57,28 @@ class CrewTest {
   }
 
   @Test
+  void aHelperThatIsNotAdmittedLeavesEveryTaskToTheCaller() {
+    Semaphore asked = new Semaphore(0);
+    Map<Integer, Thread> ranOn = new ConcurrentHashMap<>();
+    Crew.Load confined =
+        new Crew.Load(
+            8,
+            MUCH_WORK,
+            () -> {
+              asked.release();
+              return false;
+            });
+    new Crew(2)
+        .run(
+            confined,
+            (task, workspace) -> {
+              asked.acquireUninterruptibly(task == 0 ? 1 : 0);
+              ranOn.put(task, Thread.currentThread());
+            });
+    assertThat(ranOn.values()).hasSize(8).containsOnly(Thread.currentThread());
+  }
+
+  @Test
   void aFailureInATaskReachesTheCaller() {
     Error failure = new OutOfMemoryError("no room for a tile");
     Crew.Job failing =
@@ -62,7 +88,7 @@ class CrewTest {
           }
         };
     assertThatIllegalStateException()
-        .isThrownBy(() -> new Crew(2, MUCH_WORK).run(10, failing))
+        .isThrownBy(() -> new Crew(2).run(much(10), failing))
         .withCause(failure);
   }
 

@@ -15,6 +15,9 @@ public interface ArrayOps<A> {
   /** {@code target += factor source}. */
   void addScaled(A target, int targetAt, A source, int sourceAt, double factor, int length);
 
+  /** {@code target = source}, held between {@code -limit} and {@code limit}; NaN stays NaN. */
+  void clamp(A target, int targetAt, A source, int sourceAt, double limit, int length);
+
   /**
    * Sums squares in the arrays' own precision, in an order that no vector width changes.
    *

@@ -50,6 +50,12 @@ public final class ElementType<A> {
     return (A[]) Array.newInstance(arrayClass.componentType(), count, length);
   }
 
+  /** Room for {@code count} arrays, all null so far. */
+  @SuppressWarnings("unchecked") // Its component type is the class of A.
+  public A[] slots(int count) {
+    return (A[]) (this == FLOAT ? new float[count][] : new double[count][]);
+  }
+
   /** This type as it stands in the names of loop classes. */
   String className() {
     return name;

@@ -51,6 +51,7 @@ final class Exercises {
       for (int length : LENGTHS) {
         ops.scale(target, 0, source, length % 3, 0.5, length);
         ops.addScaled(target, 0, source, length % 3, 0.5, length);
+        ops.clamp(target, 0, source, length % 3, 0.5, length);
         ops.sumSquares(source, 0, length, partials);
         ops.flush(target, 0, length, length % 3);
       }

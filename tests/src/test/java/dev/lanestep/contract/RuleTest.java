@@ -109,7 +109,8 @@ class RuleTest {
   void changingAnOptionLeavesTheOriginal() {
     Sgd plain = Sgd.defaults();
     assertThat(plain.withMomentum(0.9))
-        .hasToString("Sgd{momentum=0.9, nesterov=false, averagedMomentum=false, weightDecay=0.0}");
+        .hasToString(
+            "Sgd{momentum=0.9, nesterov=false, averagedMomentum=false, rateInMomentum=false, weightDecay=0.0}");
     assertThat(plain).isEqualTo(Sgd.defaults());
   }
 

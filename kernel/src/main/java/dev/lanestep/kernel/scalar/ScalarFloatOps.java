@@ -35,6 +35,16 @@ public class ScalarFloatOps implements ArrayOps<float[]> {
   }
 
   @Override
+  public void clamp(
+      float[] target, int targetAt, float[] source, int sourceAt, double limit, int length) {
+    float high = (float) limit;
+    System.arraycopy(source, sourceAt, target, targetAt, length);
+    for (int i = targetAt; i < targetAt + length; i++) {
+      target[i] = Math.max(Math.min(target[i], high), -high);
+    }
+  }
+
+  @Override
   public final double sumSquares(float[] values, int at, int length, float[] partials) {
     int whole = length - length % PARTIALS;
     sumPartials(values, at, whole, partials);

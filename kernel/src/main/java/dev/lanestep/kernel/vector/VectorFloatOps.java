@@ -43,6 +43,20 @@ public final class VectorFloatOps extends ScalarFloatOps {
   }
 
   @Override
+  public void clamp(
+      float[] target, int targetAt, float[] source, int sourceAt, double limit, int length) {
+    float high = (float) limit;
+    int bound = SPECIES.loopBound(length);
+    for (int i = 0; i < bound; i += LANES) {
+      FloatVector v = FloatVector.fromArray(SPECIES, source, sourceAt + i);
+      v.min(high).max(-high).intoArray(target, targetAt + i);
+    }
+    if (bound < length) {
+      super.clamp(target, targetAt + bound, source, sourceAt + bound, limit, length - bound);
+    }
+  }
+
+  @Override
   protected void sumPartials(float[] values, int at, int length, float[] partials) {
     if (!FITS_PARTIALS) {
       super.sumPartials(values, at, length, partials);

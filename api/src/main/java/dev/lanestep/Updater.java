@@ -1,0 +1,198 @@
+package dev.lanestep;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Applies a rule to weights, gradients and state that the caller owns, which replaces the inner
+ * loop of an existing trainer.
+ *
+ * <pre>{@code
+ * Updater adam = Updater.of(Adam.defaults());
+ * adam.apply(++step, 1e-3, weights, gradient, m, v);
+ * }</pre>
+ *
+ * <p>It gives the same bits as an {@link Optimizer}, and a call that throws or skips has changed no
+ * weight or state. An updater keeps only scratch space between calls, so one can serve any number
+ * of tensors, but only one calling thread at a time.
+ */
+public final class Updater {
+  private static final double MAX_SCALE = 1e9;
+  private static final String UNNAMED = "unnamed";
+
+  private final Rule rule;
+  private final double clipValue;
+  private final boolean zeroGradients;
+  private final NonFinite onNonFinite;
+  private final int threads;
+  private final boolean needsWeights;
+  private final Cohort cohort;
+  private final Crew crew;
+
+  private Updater(
+      Rule rule, double clipValue, boolean zeroGradients, NonFinite onNonFinite, int threads) {
+    this.rule = Objects.requireNonNull(rule, "rule");
+    this.clipValue = clipValue;
+    this.zeroGradients = zeroGradients;
+    this.onNonFinite = Objects.requireNonNull(onNonFinite, "policy");
+    this.threads = threads;
+    this.needsWeights = rule.decaysWeights();
+    this.cohort = new Cohort(new Group(rule, Rate.constant(0), clipValue, StatePrecision.FULL), 0);
+    this.crew = Crew.ofAtMost(threads);
+  }
+
+  /**
+   * An updater that does not clip, leaves gradients alone, fails on bad ones, and uses as many
+   * threads as help.
+   *
+   * @throws IllegalArgumentException if an option of the rule is out of range
+   */
+  public static Updater of(Rule rule) {
+    return new Updater(rule, Double.POSITIVE_INFINITY, false, NonFinite.FAIL, Integer.MAX_VALUE);
+  }
+
+  /** Clamps each scaled gradient element to this magnitude, before weight decay is added. */
+  public Updater withClipValue(double maxValue) {
+    return new Updater(rule, maxValue, zeroGradients, onNonFinite, threads);
+  }
+
+  /**
+   * Says whether gradients are cleared, also by a call that a bad one makes fail or skip. One that
+   * has been overwritten with its update is not.
+   */
+  public Updater withZeroGradients(boolean zeroGradients) {
+    return new Updater(rule, clipValue, zeroGradients, onNonFinite, threads);
+  }
+
+  /** Says what a bad gradient leads to. */
+  public Updater withOnNonFinite(NonFinite policy) {
+    return new Updater(rule, clipValue, zeroGradients, policy, threads);
+  }
+
+  /** Uses at most this many threads: the caller's, and others from the common pool. */
+  public Updater withThreads(int threads) {
+    return new Updater(rule, clipValue, zeroGradients, onNonFinite, threads);
+  }
+
+  /**
+   * The arrays of state that the rule needs, in the order in which calls take them. The caller
+   * starts them at zero, or for AdaGrad at its initial accumulator.
+   */
+  public List<String> stateNames() {
+    return cohort.group.moments.stream().map(Moment::name).toList();
+  }
+
+  /** As {@link #apply(long, double, double, List)}, on whole arrays. */
+  public boolean apply(
+      long step, double rate, float[] weights, float[] gradient, float[]... state) {
+    return apply(
+        step, rate, Operands.of(UNNAMED, Span.of(weights), Span.of(gradient), spans(state)));
+  }
+
+  /** As {@link #apply(long, double, double, List)}, on whole arrays. */
+  public boolean apply(
+      long step, double rate, double[] weights, double[] gradient, double[]... state) {
+    return apply(
+        step, rate, Operands.of(UNNAMED, Span.of(weights), Span.of(gradient), spans(state)));
+  }
+
+  /** As {@link #apply(long, double, double, List)}, with the gradients unscaled. */
+  public boolean apply(long step, double rate, Operands... operands) {
+    return apply(step, rate, 1, List.of(operands));
+  }
+
+  /**
+   * Takes one step on all of these tensors, or on none.
+   *
+   * @param step the number of this step, from 1. Every rule needs it to rise, as tiny state is
+   *     flushed to zero at every 32nd.
+   * @param gradientScale what gradients are multiplied by first, from 0 to 1e9
+   * @return false if a bad gradient was skipped
+   * @throws ArithmeticException under {@link NonFinite#FAIL}, if a gradient is bad
+   * @throws IllegalArgumentException if a number is out of range, or the operands do not fit the
+   *     rule or share memory
+   */
+  public boolean apply(long step, double rate, double gradientScale, List<Operands> operands) {
+    if (step < 1) {
+      throw Arguments.refusal("steps count from 1, but this one is %d", step);
+    }
+    if (!(gradientScale >= 0 && gradientScale <= MAX_SCALE)) {
+      throw Arguments.refusal("the gradient scale must be from 0 to 1e9, but is %s", gradientScale);
+    }
+    cohort.rate = Rate.check(rate, step);
+    cohort.steps = step - 1;
+    Passes passes = plan(operands);
+    boolean applied = false;
+    try {
+      double norm = Double.NaN;
+      if (onNonFinite != NonFinite.UNCHECKED || rule.dampedByNorm()) {
+        passes.measure(false);
+        norm = passes.norm();
+      }
+      if (passes.accepts(onNonFinite, norm, gradientScale, false)) {
+        passes.update(gradientScale, norm * gradientScale, false, zeroGradients);
+        applied = true;
+      }
+      return applied;
+    } finally {
+      if (!applied && zeroGradients) {
+        passes.clearGradients();
+      }
+    }
+  }
+
+  /**
+   * Advances the state, and overwrites the gradient with what is to be subtracted from the weights.
+   *
+   * @return false if a bad gradient was skipped, so that there is nothing to subtract
+   * @see Operands#withoutWeights
+   */
+  public boolean update(long step, double rate, float[] gradient, float[]... state) {
+    return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
+  }
+
+  /** As {@link #update(long, double, float[], float[]...)}, in double precision. */
+  public boolean update(long step, double rate, double[] gradient, double[]... state) {
+    return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
+  }
+
+  private Passes plan(List<Operands> operands) {
+    List<Tensor<?>> tensors = new ArrayList<>(operands.size());
+    List<Claim> claims = new ArrayList<>();
+    Buffers buffers = new Buffers();
+    for (Operands tensor : operands) {
+      checkFits(tensor);
+      tensors.add(tensor.newTensor(cohort));
+      buffers.add(tensor.parameter, tensor.memory);
+      if (operands.size() > 1) { // Each has checked its own.
+        claims.addAll(tensor.claims);
+      }
+    }
+    Claim.checkDisjoint(claims);
+    buffers.checkReachable();
+    return new Passes(List.of(cohort), new Sweep(tensors, crew, buffers));
+  }
+
+  private void checkFits(Operands tensor) {
+    if (tensor.stateCount() != cohort.group.moments.size()) {
+      throw Arguments.refusal(
+          "%s has %d arrays of state, but %s needs %s",
+          tensor.parameter, tensor.stateCount(), rule.name(), stateNames());
+    }
+    if (needsWeights && !tensor.hasWeights()) {
+      throw Arguments.refusal(
+          "%s comes without weights, which the weightDecay of %s needs",
+          tensor.parameter, rule.name());
+    }
+  }
+
+  private static Span[] spans(Object[] arrays) {
+    Span[] spans = new Span[arrays.length];
+    for (int i = 0; i < spans.length; i++) {
+      spans[i] =
+          arrays[i] instanceof float[] floats ? Span.of(floats) : Span.of((double[]) arrays[i]);
+    }
+    return spans;
+  }
+}
