@@ -23,6 +23,8 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The date of every file in a jar, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
     <!-- Profiles that skip the linters build elsewhere, so that verify never reuses their classes. -->
     <output>target</output>
@@ -94,6 +96,18 @@
 
   <build>
     <directory>${output}</directory>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${maven.multiModuleProjectDirectory}</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF</targetPath>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -135,6 +149,60 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <!-- An installed POM stands alone: no parent, and nothing that only this build needs. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+        <version>1.8.0</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>flatten</goal>
+            </goals>
+            <configuration>
+              <flattenMode>ossrh</flattenMode>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <!-- A comment says in its own words what a method takes and returns, without tags. -->
+          <doclint>all,-missing</doclint>
+          <failOnWarnings>${lint.strict}</failOnWarnings>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <quiet>true</quiet>
+          <locale>en</locale>
+          <bottom>Lanestep is under the Apache License 2.0.</bottom>
+          <additionalJOptions>
+            <option>-J-XX:TieredStopAtLevel=1</option>
+          </additionalJOptions>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -213,6 +281,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- The library alone, as in mvn install -Papi: see docs/install.md. -->
+    <profile>
+      <id>api</id>
+      <properties>
+        <output>target/api</output>
+      </properties>
     </profile>
     <!-- Builds one adapter alone, as in -Dadapter=djl: see adapters/pom.xml. -->
     <profile>

@@ -18,6 +18,10 @@
     <!-- The command line of dev.lanestep.bench.Main, and flags for its JVM. -->
     <bench>compare</bench>
     <bench.flags>-Xmx12g</bench.flags>
+    <!-- Run from the checkout; nobody depends on it. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
   </properties>
 
   <dependencies>

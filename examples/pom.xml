@@ -11,6 +11,13 @@
   <name>Lanestep examples</name>
   <description>Small programs that show how to use Lanestep.</description>
 
+  <properties>
+    <!-- Run from the checkout; nobody depends on it. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lanestep</groupId>
