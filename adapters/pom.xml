@@ -17,7 +17,7 @@
 
     <!-- dl4j -->
 
-    <!-- tribuo -->
+    <module>tribuo</module>
 
     <!-- spark -->
   </modules>
