@@ -13,7 +13,7 @@
   <description>What the builds of the adapters share.</description>
 
   <modules>
-    <!-- djl -->
+    <module>djl</module>
 
     <!-- dl4j -->
 

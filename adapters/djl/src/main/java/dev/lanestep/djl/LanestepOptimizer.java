@@ -1,0 +1,100 @@
+package dev.lanestep.djl;
+
+import ai.djl.engine.Engine;
+import ai.djl.ndarray.NDArray;
+import ai.djl.training.optimizer.Optimizer;
+import ai.djl.training.tracker.ParameterTracker;
+import dev.lanestep.NonFinite;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Takes the place of one of DJL's optimizers, for weights on the PyTorch engine's CPU device.
+ *
+ * <pre>{@code
+ * config.optOptimizer(LanestepOptimizer.of(Optimizer.adam().build()));
+ * }</pre>
+ *
+ * <p>The tracker, hyperparameters and way of counting updates are the original's. The state is on
+ * the Java heap. An update uses at most as many threads as the engine has for one operation.
+ */
+public final class LanestepOptimizer extends Optimizer {
+  private final Formula formula;
+  private final ParameterTracker tracker;
+  private final long updatesBefore;
+  private final Map<String, History> histories = new HashMap<>();
+
+  /** DJL's clock: the most updates that any parameter has had. Its own cannot be turned back. */
+  private long clock;
+
+  private LanestepOptimizer(Settings settings, NonFinite onNonFinite) {
+    super(Optimizer.sgd()); // Any builder serves, as nothing inherited is used.
+    formula = settings.formula(onNonFinite, Torch.threads());
+    tracker = settings.tracker();
+    updatesBefore = settings.beginNumUpdate();
+  }
+
+  /**
+   * Returns an optimizer that does the work of {@code original}, and fails on a bad gradient.
+   *
+   * @param original DJL's {@code Sgd}, {@code Nag}, {@code Adagrad}, {@code RmsProp}, {@code Adam}
+   *     or {@code AdamW}, before its first update; it is only read
+   * @throws IllegalArgumentException for any other optimizer, or a hyperparameter out of range
+   */
+  public static Optimizer of(Optimizer original) {
+    return of(original, NonFinite.FAIL);
+  }
+
+  /**
+   * As {@link #of(Optimizer)}, with a choice of what a bad gradient does to the update of its
+   * parameter. DJL's own optimizers are {@link NonFinite#UNCHECKED}.
+   */
+  public static Optimizer of(Optimizer original, NonFinite onNonFinite) {
+    Settings settings = new Settings(original);
+    Engine.getEngine("PyTorch"); // Loads the native library, or says why it cannot.
+    return new LanestepOptimizer(settings, onNonFinite);
+  }
+
+  /**
+   * Updates {@code weight} in place and clears the gradient that is attached to it. A call that
+   * throws or skips changes no weight, state or count.
+   *
+   * @throws ArithmeticException for a bad gradient; the attached one is cleared all the same
+   * @throws IllegalArgumentException for an array that cannot be used, or a bad learning rate
+   */
+  @Override
+  public synchronized void update(String parameterId, NDArray weight, NDArray grad) {
+    History known = histories.get(parameterId);
+    String name = known == null ? History.name(parameterId, weight) : known.name;
+    Tensors.check(name, weight, grad);
+    History history = known == null ? new History(name, weight, formula.stateCount()) : known;
+    history.checkFits(weight);
+
+    long step = Math.max(clock, updatesBefore + history.updates + 1);
+    float rate = rate(parameterId, step, history);
+    try (Tensors tensors = new Tensors(name, weight, grad, formula.overwritesGradient())) {
+      if (formula.apply(step, rate, name, tensors.weights(), tensors.gradient(), history.state)) {
+        tensors.storeWeights();
+        histories.putIfAbsent(parameterId, history);
+        history.updates++;
+        history.hasDescended |= rate > 0;
+        clock = step;
+      }
+    } catch (ArithmeticException badGradient) {
+      // The next backward pass adds to this gradient, so a NaN left there would stay for good.
+      Torch.clearGradient(weight);
+      throw badGradient;
+    }
+    Torch.clearGradient(weight);
+  }
+
+  private float rate(String parameterId, long step, History history) {
+    float rate = tracker.getNewValue(parameterId, (int) Math.min(step, Integer.MAX_VALUE));
+    // A LinearTracker with a minimum of 0 can end below it, which should not end a training run.
+    if (!Float.isFinite(rate) || (rate < 0 && !history.hasDescended)) {
+      throw Tensors.refusal(
+          history.name, "the tracker gives a learning rate of " + rate + " at update " + step);
+    }
+    return Math.max(rate, 0);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.lanestep.djl;
+
+import ai.djl.training.optimizer.Optimizer;
+import ai.djl.training.tracker.ParameterTracker;
+import dev.lanestep.AdaGrad;
+import dev.lanestep.Adam;
+import dev.lanestep.AdamFamily;
+import dev.lanestep.AdamW;
+import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.NonFinite;
+import dev.lanestep.RmsProp;
+import dev.lanestep.Rule;
+import dev.lanestep.Sgd;
+import dev.lanestep.Updater;
+import java.lang.reflect.Field;
+import java.util.Map;
+
+/**
+ * Reads the settings of a DJL optimizer, which has no getters, and says them in Lanestep's terms.
+ */
+final class Settings {
+  /** The largest scale that an updater takes. */
+  private static final float MAX_RESCALE = 1e9f;
+
+  private final Optimizer original;
+
+  Settings(Optimizer original) {
+    this.original = original;
+    if (!((Map<?, ?>) read(Optimizer.class, "updateCounts")).isEmpty()) {
+      throw new IllegalArgumentException(
+          "This optimizer has made updates, and its state would be lost: pass a new one");
+    }
+  }
+
+  ParameterTracker tracker() {
+    return (ParameterTracker) read(original.getClass(), "learningRateTracker");
+  }
+
+  int beginNumUpdate() {
+    int begin = (Integer) read(Optimizer.class, "beginNumUpdate");
+    require(begin >= 0, "beginNumUpdate must be at least 0, not " + begin);
+    return begin;
+  }
+
+  Formula formula(NonFinite onNonFinite, int threads) {
+    float decay = common("weightDecays");
+    require(decay >= 0 && Float.isFinite(decay), "weightDecays must be at least 0, not " + decay);
+    if (original.getClass() == ai.djl.training.optimizer.RmsProp.class
+        && (Boolean) read(original.getClass(), "centered")) {
+      Rule centered =
+          rmsProp().withCentered(true).withEpsilonPlacement(EpsilonPlacement.INSIDE_ROOT);
+      return new GravesRmsProp(
+          rescale(),
+          decay,
+          clipping(updater(Sgd.defaults(), onNonFinite, threads)),
+          updater(Sgd.defaults(), NonFinite.UNCHECKED, threads),
+          updater(centered, onNonFinite, threads),
+          updater(momentum(), NonFinite.UNCHECKED, threads));
+    }
+    return new Formula.SingleRule(clipping(updater(rule(decay), onNonFinite, threads)), rescale());
+  }
+
+  /** Goes by the exact class, as a subclass may update in any way. */
+  private Rule rule(float decay) {
+    String name = original.getClass().getName();
+    return switch (name) {
+      case "ai.djl.training.optimizer.Sgd" ->
+          momentum().withRateInMomentum(own("momentum") != 0).withWeightDecay(decay);
+      case "ai.djl.training.optimizer.Nag" -> momentum().withNesterov(true).withWeightDecay(decay);
+      case "ai.djl.training.optimizer.Adagrad" ->
+          AdaGrad.defaults().withEpsilon(own("epsilon")).withWeightDecay(decay);
+      case "ai.djl.training.optimizer.RmsProp" -> rmsProp().withWeightDecay(decay);
+      case "ai.djl.training.optimizer.Adam" -> adam(Adam.defaults()).withWeightDecay(decay);
+      case "ai.djl.training.optimizer.AdamW" -> adam(AdamW.defaults()).withWeightDecay(decay);
+      default ->
+          throw new IllegalArgumentException(
+              "Lanestep replaces DJL's Sgd, Nag, Adagrad, RmsProp, Adam and AdamW, not " + name);
+    };
+  }
+
+  private Sgd momentum() {
+    return Sgd.defaults().withMomentum(own("momentum"));
+  }
+
+  private RmsProp rmsProp() {
+    return RmsProp.defaults().withDecay(own("rho")).withEpsilon(own("epsilon"));
+  }
+
+  private <R extends AdamFamily<R>> R adam(R defaults) {
+    return defaults
+        .withBetas(own("beta1"), own("beta2"))
+        .withEpsilon(own("epsilon"))
+        .withEpsilonPlacement(EpsilonPlacement.BEFORE_CORRECTION);
+  }
+
+  private static Updater updater(Rule rule, NonFinite onNonFinite, int threads) {
+    return Updater.of(rule).withOnNonFinite(onNonFinite).withThreads(threads);
+  }
+
+  private Updater clipping(Updater updater) {
+    float clip = common("clipGrad");
+    require(!Float.isNaN(clip), "clipGrad is NaN");
+    return clip > 0 && Float.isFinite(clip) ? updater.withClipValue(clip) : updater;
+  }
+
+  private float rescale() {
+    float rescale = common("rescaleGrad");
+    require(Math.abs(rescale) <= MAX_RESCALE, "rescaleGrad must be within 1e9, not " + rescale);
+    // In DJL only a negative clip is off: one of 0 leaves nothing of the gradient.
+    return common("clipGrad") == 0 ? 0 : rescale;
+  }
+
+  private float common(String name) {
+    return (Float) read(Optimizer.class, name);
+  }
+
+  private float own(String name) {
+    return (Float) read(original.getClass(), name);
+  }
+
+  private Object read(Class<?> owner, String name) {
+    try {
+      Field field = owner.getDeclaredField(name);
+      field.setAccessible(true);
+      return field.get(original);
+    } catch (ReflectiveOperationException e) {
+      throw Torch.unsupportedVersion(e);
+    }
+  }
+
+  private static void require(boolean condition, String message) {
+    if (!condition) {
+      throw new IllegalArgumentException(message);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package dev.lanestep.djl;
+
+import ai.djl.Device;
+import ai.djl.engine.EngineException;
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDScope;
+import ai.djl.ndarray.index.NDIndex;
+import ai.djl.ndarray.types.DataType;
+import dev.lanestep.Span;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+
+/**
+ * The native memory of a weight and its gradient, for the length of one update: {@code NDArray.set}
+ * can move it at any other time. Closing frees every temporary array, also those that DJL makes.
+ */
+final class Tensors implements AutoCloseable {
+  private final NDScope temporaries = new NDScope();
+  private final String name;
+  private final NDArray weight;
+  private final NDArray gradient;
+  private final boolean copyGradient;
+
+  /** The weights in row-major order: the array itself, unless that is strided otherwise. */
+  private NDArray rowMajor;
+
+  /** Takes arrays that have passed {@link #check}. */
+  Tensors(String name, NDArray weight, NDArray gradient, boolean copyGradient) {
+    this.name = name;
+    this.weight = weight;
+    this.gradient = gradient;
+    this.copyGradient = copyGradient;
+    this.rowMajor = weight;
+  }
+
+  /** Refuses arrays that cannot be used. */
+  static void check(String name, NDArray weight, NDArray gradient) {
+    checkReachable(name, "the weight array", weight);
+    checkReachable(name, "the gradient", gradient);
+    DataType type = weight.getDataType();
+    if (type != DataType.FLOAT32 && type != DataType.FLOAT64) {
+      throw refusal(name, "the weights are " + type + ", not float32 or float64");
+    }
+    if (!Torch.isStrided(weight)) {
+      throw refusal(name, "the weights are not a dense array");
+    }
+    if (weight.size() > Integer.MAX_VALUE / type.getNumOfBytes()) {
+      throw refusal(name, "the weights take 2 GiB or more, of which DJL gives no view");
+    }
+    if (!gradient.getShape().equals(weight.getShape())) {
+      throw refusal(
+          name,
+          "the weights are " + weight.getShape() + " and the gradient " + gradient.getShape());
+    }
+  }
+
+  private static void checkReachable(String name, String role, NDArray array) {
+    if (!Torch.owns(array)) {
+      throw refusal(name, role + " is not the PyTorch engine's");
+    }
+    if (array.isReleased()) {
+      throw refusal(name, role + " is closed");
+    }
+    if (!array.getDevice().equals(Device.cpu())) {
+      throw refusal(name, role + " is on " + array.getDevice() + "; use DJL's own optimizer there");
+    }
+  }
+
+  /** The weights, to be updated and then {@linkplain #storeWeights stored}. */
+  Span weights() {
+    if (!Torch.isContiguous(weight)) {
+      rowMajor = weight.getManager().create(weight.getShape(), weight.getDataType(), Device.cpu());
+      assign(rowMajor, weight);
+      try {
+        storeWeights(); // If this is going to fail, it must be before the state has changed.
+      } catch (EngineException e) {
+        throw new IllegalArgumentException(
+            name + ": the weights cannot be written: " + e.getMessage(), e);
+      }
+    }
+    return span(rowMajor);
+  }
+
+  /** The gradient, dense, in row-major order and of the weights' type. */
+  Span gradient() {
+    // For a parameter that backward() did not reach, DJL passes float32 zeros whatever its type.
+    NDArray typed = gradient.toType(weight.getDataType(), false);
+    return span(copyGradient ? typed.duplicate() : typed);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // NDArray.equals compares the elements.
+  void storeWeights() {
+    if (rowMajor != weight) {
+      assign(weight, rowMajor);
+    }
+  }
+
+  /** Copies into the memory that the target has, unseen by a gradient collector. */
+  private static void assign(NDArray target, NDArray source) {
+    target.stopGradient().set(new NDIndex("..."), source.stopGradient());
+  }
+
+  /** The array's own memory if it is dense and contiguous, and otherwise a temporary copy. */
+  private static Span span(NDArray array) {
+    ByteBuffer bytes = array.toByteBuffer(true);
+    return array.getDataType() == DataType.FLOAT32
+        ? Span.of(bytes.asFloatBuffer())
+        : Span.of(bytes.asDoubleBuffer());
+  }
+
+  static IllegalArgumentException refusal(String name, String cause) {
+    return new IllegalArgumentException(name + ": " + cause);
+  }
+
+  @Override
+  public void close() {
+    try {
+      temporaries.close();
+    } finally {
+      // An array made from Java data keeps its memory alive; a view of that memory does not.
+      Reference.reachabilityFence(gradient);
+    }
+  }
+}
