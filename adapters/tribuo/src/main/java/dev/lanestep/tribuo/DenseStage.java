@@ -54,10 +54,7 @@ final class DenseStage {
       tensor.arrays[i].adopt(state[i]);
     }
     if (packs) {
-      int columns = tensor.columns;
-      for (int row = 0; row < tensor.rows; row++) {
-        System.arraycopy(packed, row * columns, Backing.denseRow(gradient, row), 0, columns);
-      }
+      tensor.unpack(packed, 0, gradient);
     }
   }
 
@@ -65,21 +62,14 @@ final class DenseStage {
     if (packed.length == 0) {
       packed = new double[tensor.size()];
     }
-    int columns = tensor.columns;
-    for (int row = 0; row < tensor.rows; row++) {
-      System.arraycopy(Backing.denseRow(gradient, row), 0, packed, row * columns, columns);
-    }
+    tensor.pack(gradient, packed, 0);
     if (packedOperands == null) {
       packedOperands = operands(packed, 0);
     }
     return packedOperands;
   }
 
-  private Operands operands(double[] gradient, int stateOffset) {
-    Span[] spans = new Span[state.length];
-    for (int i = 0; i < spans.length; i++) {
-      spans[i] = Span.of(state[i], stateOffset, gradient.length);
-    }
-    return Operands.withoutWeights(tensor.name, Span.of(gradient), spans);
+  private Operands operands(double[] gradient, int stateAt) {
+    return TensorState.operands(tensor.name, Span.of(gradient), state, stateAt);
   }
 }

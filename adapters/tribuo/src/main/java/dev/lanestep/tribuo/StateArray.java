@@ -38,6 +38,15 @@ final class StateArray {
     factor = 1;
   }
 
+  void readAll(double[] values, int at) {
+    System.arraycopy(values(), 0, values, at, held.length);
+  }
+
+  void writeAll(double[] values, int at) {
+    System.arraycopy(values, at, held, 0, held.length);
+    factor = 1;
+  }
+
   /** Reads the values at {@code positions[from..to)} into the same range of {@code values}. */
   void gather(int[] positions, double[] values, int from, int to) {
     for (int i = from; i < to; i++) {

@@ -1,5 +1,7 @@
 package dev.lanestep.tribuo;
 
+import dev.lanestep.Operands;
+import dev.lanestep.Span;
 import java.util.Arrays;
 import java.util.Locale;
 import org.tribuo.math.la.Tensor;
@@ -45,6 +47,28 @@ final class TensorState {
           "the gradient has the shape %s, but the weights have %s",
           Arrays.toString(gradient.getShape()), Arrays.toString(shape));
     }
+  }
+
+  /** Copies a dense gradient's rows, one after another. */
+  void pack(Tensor gradient, double[] packed, int at) {
+    for (int row = 0; row < rows; row++) {
+      System.arraycopy(Backing.denseRow(gradient, row), 0, packed, at + row * columns, columns);
+    }
+  }
+
+  void unpack(double[] packed, int at, Tensor gradient) {
+    for (int row = 0; row < rows; row++) {
+      System.arraycopy(packed, at + row * columns, Backing.denseRow(gradient, row), 0, columns);
+    }
+  }
+
+  /** Pairs a gradient with as many elements of each array of state. */
+  static Operands operands(String name, Span gradient, double[][] state, int stateAt) {
+    Span[] spans = new Span[state.length];
+    for (int i = 0; i < spans.length; i++) {
+      spans[i] = Span.of(state[i], stateAt, gradient.length());
+    }
+    return Operands.withoutWeights(name, gradient, spans);
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency.

@@ -18,11 +18,14 @@ final class Training {
   /** The updater's limit for a gradient's scale. */
   private static final double LARGEST_WEIGHT = 1e9;
 
+  /** Up to this size, copying a tensor's state in and out costs less than one more operand. */
+  private static final int SMALL_TENSOR = 512;
+
   private final Recipe recipe;
   private final Updater updater;
   private final TensorState[] tensors;
   private final DenseStage[] dense;
-  private final SparseStage sparse;
+  private final SharedStage shared;
   private long steps;
 
   Training(Recipe recipe, Updater updater, Tensor[] weights) {
@@ -34,7 +37,7 @@ final class Training {
       tensors[i] = new TensorState("tensor " + i, weights[i].getShape(), recipe);
       dense[i] = new DenseStage(tensors[i]);
     }
-    sparse = new SparseStage(recipe.decays().size());
+    shared = new SharedStage(recipe.decays().size());
   }
 
   void step(Tensor[] gradients, double weight) {
@@ -57,17 +60,22 @@ final class Training {
 
   private List<Operands> prepare(Tensor[] gradients) {
     List<Operands> operands = new ArrayList<>(tensors.length);
-    sparse.clear();
+    shared.clear();
     for (int i = 0; i < tensors.length; i++) {
       tensors[i].check(gradients[i]);
-      if (Backing.isDense(gradients[i])) {
+      if (hasOwnOperands(i, gradients[i])) {
         dense[i].prepare(gradients[i], operands);
       } else {
-        sparse.gather(tensors[i], gradients[i]);
+        shared.gather(tensors[i], gradients[i]);
       }
     }
-    sparse.prepare(operands);
+    shared.prepare(operands);
     return operands;
+  }
+
+  private boolean hasOwnOperands(int tensor, Tensor gradient) {
+    return Backing.isDense(gradient)
+        && (tensors.length == 1 || tensors[tensor].size() > SMALL_TENSOR);
   }
 
   private void apply(double weight, List<Operands> operands) {
@@ -83,10 +91,10 @@ final class Training {
   private void commit(Tensor[] gradients) {
     steps++;
     for (int i = 0; i < tensors.length; i++) {
-      if (Backing.isDense(gradients[i])) {
+      if (hasOwnOperands(i, gradients[i])) {
         dense[i].commit(gradients[i]);
       } else {
-        sparse.commit(tensors[i], gradients[i]);
+        shared.commit(tensors[i], gradients[i]);
       }
     }
   }

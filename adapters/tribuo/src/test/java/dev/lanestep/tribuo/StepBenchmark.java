@@ -58,7 +58,7 @@ public class StepBenchmark {
 
   @State(Scope.Thread)
   public static class Small extends Steps {
-    @Param({"1x3x5", "1x10x100", "1x10x100000/50"})
+    @Param({"1x3x5", "1x10x100", "12x5x20", "1x10x100000/50"})
     public String shape;
 
     @Setup

@@ -32,8 +32,8 @@ import org.tribuo.math.optimisers.util.ShrinkingMatrix;
 
 /** Calls {@code step} directly, with what no trainer on good data would pass. */
 class StepTest {
-  /** Vectors and matrices, with rows that are packed and rows that are updated in place. */
-  private static final int[][] SHAPES = {{5}, {3, 7}, {2, 1031}, {1027}};
+  /** Vectors and matrices, small and large, with short rows and long ones. */
+  private static final int[][] SHAPES = {{5}, {3, 7}, {2, 1031}, {1027}, {40, 13}};
 
   private static final double[] WEIGHTS = {1, 0.25, 0, 3};
 
@@ -67,15 +67,16 @@ class StepTest {
     StochasticGradientOptimiser undisturbed = started(ours.copy(), SHAPES);
     for (int step = 0; step < 24; step++) {
       Tensor[] bad = gradients(0.5);
+      boolean misshapen = step % 4 == 0;
       int spoiled = step % SHAPES.length;
       bad[spoiled].scalarAddInPlace(step % 3 == 0 ? Double.NaN : Double.NEGATIVE_INFINITY);
-      bad[spoiled] = step % 5 == 0 ? Tensors.zeros(1) : bad[spoiled];
+      bad[spoiled] = misshapen ? Tensors.zeros(1) : bad[spoiled];
       double[] before = flatten(bad);
-      if (Arrays.stream(before).allMatch(Double::isFinite) && step % 5 != 0) {
+      if (Arrays.stream(before).allMatch(Double::isFinite) && !misshapen) {
         continue; // It was sparse, and had no entry to spoil.
       }
       assertThatThrownBy(() -> ours.step(bad, 1))
-          .isInstanceOf(step % 5 == 0 ? IllegalArgumentException.class : ArithmeticException.class)
+          .isInstanceOf(misshapen ? IllegalArgumentException.class : ArithmeticException.class)
           .hasMessageStartingWith("tensor " + spoiled + ": ");
       assertThat(Arrays.equals(flatten(bad), before)).isTrue();
 
@@ -112,7 +113,7 @@ class StepTest {
   void refusesABadCountOrWeight() {
     StochasticGradientOptimiser ours = started(new LanestepAdam(), SHAPES);
     assertThatThrownBy(() -> ours.step(new Tensor[0], 1))
-        .hasMessage("there are 0 gradients for 4 tensors");
+        .hasMessage("there are 0 gradients for 5 tensors");
     for (double weight : new double[] {Double.NaN, -1, 2e9, Double.POSITIVE_INFINITY}) {
       assertThatThrownBy(() -> ours.step(gradients(1), weight))
           .hasMessage("an example's weight must be from 0 to 1e9, but is " + weight);

@@ -4,23 +4,28 @@ import dev.lanestep.Operands;
 import dev.lanestep.Span;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.tribuo.math.la.SparseVector;
 import org.tribuo.math.la.Tensor;
 
 /**
- * Gathers the entries of all of a step's sparse gradients, with their state, into one operand, and
+ * Gathers a step's sparse gradients and small dense ones, with their state, into one operand, and
  * afterwards puts the results back.
  */
-final class SparseStage {
-  /** For each entry, where its state is among its tensor's. */
-  private int[] positions = {};
-
+final class SharedStage {
   private double[] gradients = {};
   private final double[][] state;
+
+  /** For each entry of a sparse gradient, where its state is among its tensor's. */
+  private int[] positions = {};
+
   private int gathered;
   private int committed;
 
-  SparseStage(int stateArrays) {
+  private @Nullable Operands lastOperands;
+  private int lastLength;
+
+  SharedStage(int stateArrays) {
     state = new double[stateArrays][0];
   }
 
@@ -29,9 +34,17 @@ final class SparseStage {
     committed = 0;
   }
 
-  /** Appends a gradient's entries. Changes neither the gradient nor the state. */
+  /** Appends a gradient. Changes neither it nor the state. */
   void gather(TensorState tensor, Tensor gradient) {
     int from = gathered;
+    if (Backing.isDense(gradient)) {
+      extend(tensor.size());
+      tensor.pack(gradient, gradients, from);
+      for (int i = 0; i < state.length; i++) {
+        tensor.arrays[i].readAll(state[i], from);
+      }
+      return;
+    }
     for (int row = 0; row < tensor.rows; row++) {
       gatherRow(tensor, row, Backing.sparseRow(gradient, row));
     }
@@ -42,18 +55,27 @@ final class SparseStage {
 
   /** Adds the operand for what has been gathered, if anything has. */
   void prepare(List<Operands> operands) {
-    if (gathered > 0) {
-      Span[] spans = new Span[state.length];
-      for (int i = 0; i < spans.length; i++) {
-        spans[i] = Span.of(state[i], 0, gathered);
-      }
-      operands.add(Operands.withoutWeights("sparse", Span.of(gradients, 0, gathered), spans));
+    if (gathered == 0) {
+      return;
     }
+    if (lastOperands == null || lastLength != gathered) {
+      lastOperands = TensorState.operands("gathered", Span.of(gradients, 0, gathered), state, 0);
+      lastLength = gathered;
+    }
+    operands.add(lastOperands);
   }
 
   /** Keeps the result of a step that was applied. Takes the gradients in the order of gathering. */
   void commit(TensorState tensor, Tensor gradient) {
     int from = committed;
+    if (Backing.isDense(gradient)) {
+      committed += tensor.size();
+      tensor.unpack(gradients, from, gradient);
+      for (int i = 0; i < state.length; i++) {
+        tensor.arrays[i].writeAll(state[i], from);
+      }
+      return;
+    }
     for (int row = 0; row < tensor.rows; row++) {
       double[] values = Backing.values(Backing.sparseRow(gradient, row));
       System.arraycopy(gradients, committed, values, 0, values.length);
@@ -67,10 +89,7 @@ final class SparseStage {
   private void gatherRow(TensorState tensor, int row, SparseVector entries) {
     int[] indices = Backing.indices(entries);
     int at = gathered;
-    gathered += indices.length;
-    if (gathered > positions.length) {
-      grow(Math.max(gathered, 2 * positions.length));
-    }
+    extend(indices.length);
     System.arraycopy(Backing.values(entries), 0, gradients, at, indices.length);
     int columns = tensor.columns;
     for (int i = 0; i < indices.length; i++) {
@@ -82,9 +101,14 @@ final class SparseStage {
     }
   }
 
-  private void grow(int capacity) {
-    positions = Arrays.copyOf(positions, capacity);
-    gradients = Arrays.copyOf(gradients, capacity);
-    Arrays.setAll(state, i -> Arrays.copyOf(state[i], capacity));
+  private void extend(int count) {
+    gathered = Math.addExact(gathered, count);
+    if (gathered > positions.length) {
+      int capacity = Math.max(gathered, 2 * positions.length);
+      lastOperands = null;
+      gradients = Arrays.copyOf(gradients, capacity);
+      Arrays.setAll(state, i -> Arrays.copyOf(state[i], capacity));
+      positions = Arrays.copyOf(positions, capacity);
+    }
   }
 }
