@@ -7,6 +7,8 @@ final class Cohort {
   /** A smaller gain could push the folded scalars out of the range of a float. */
   private static final double SMALLEST_FOLDED_GAIN = 0x1p-30;
 
+  private record Inputs(double rate, long t, double gain) {}
+
   final Group group;
 
   /** The steps applied so far, counting the one under way. */
@@ -16,6 +18,7 @@ final class Cohort {
   double rate;
 
   Step step;
+  private Inputs folded = new Inputs(0, 1, 1);
 
   /** Stored gradients are first clamped to this magnitude, unless it is infinite. */
   double clamp = Double.POSITIVE_INFINITY;
@@ -26,7 +29,7 @@ final class Cohort {
   Cohort(Group group, long steps) {
     this.group = group;
     this.steps = steps;
-    this.step = group.rule.step(0, 1, 1);
+    this.step = group.rule.step(folded.rate, folded.t, folded.gain);
   }
 
   /** Whether the rule's loop can take the gradients as they are stored. */
@@ -47,6 +50,10 @@ final class Cohort {
     boolean folds = damped >= SMALLEST_FOLDED_GAIN;
     clamp = group.clipValue / gain;
     rootOfGain = folds ? 1 : Math.sqrt(gain) / StrictMath.hypot(1, damping);
-    step = rule.step(rate, ++steps, folds ? damped : 1);
+    Inputs inputs = new Inputs(rate, ++steps, folds ? damped : 1);
+    if (!inputs.equals(folded)) { // An updater is often called for each tensor of the same step.
+      step = rule.step(inputs.rate, inputs.t, inputs.gain);
+      folded = inputs;
+    }
   }
 }

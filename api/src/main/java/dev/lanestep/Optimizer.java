@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -320,8 +322,13 @@ public final class Optimizer {
       Model.validate(groups.stream().flatMap(group -> group.parameters().stream()).toList());
       rate.validate();
       List<Tensor<?>> tensors = new ArrayList<>();
+      // Equal groups are merged, or parameters added one by one would each fold their own scalars.
+      Map<ParameterGroup.Settings, Cohort> cohorts = new HashMap<>();
       for (ParameterGroup members : groups) {
-        Cohort cohort = new Cohort(members.resolve(rule, rate, clipValue, statePrecision), 0);
+        Cohort cohort =
+            cohorts.computeIfAbsent(
+                members.resolve(rule, rate),
+                key -> new Cohort(new Group(key.rule(), key.rate(), clipValue, statePrecision), 0));
         for (Parameter parameter : members.parameters()) {
           tensors.add(parameter.storage().newTensor(parameter, cohort, statePrecision));
         }

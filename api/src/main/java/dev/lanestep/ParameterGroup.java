@@ -48,8 +48,9 @@ public final class ParameterGroup {
     return parameters;
   }
 
-  Group resolve(Rule defaultRule, Rate defaultRate, double clipValue, StatePrecision precision) {
-    return new Group(
-        rule == null ? defaultRule : rule, rate == null ? defaultRate : rate, clipValue, precision);
+  Settings resolve(Rule defaultRule, Rate defaultRate) {
+    return new Settings(rule == null ? defaultRule : rule, rate == null ? defaultRate : rate);
   }
+
+  record Settings(Rule rule, Rate rate) {}
 }

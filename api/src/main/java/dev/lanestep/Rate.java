@@ -2,28 +2,28 @@ package dev.lanestep;
 
 import java.util.Objects;
 
-/** A source of learning rates that refuses bad ones. */
-final class Rate {
-  private final Schedule schedule;
-
-  /** A constant rate is known in time to be refused at {@code build()}. */
-  private final double known;
-
-  private Rate(Schedule schedule, double known) {
-    this.schedule = schedule;
-    this.known = known;
+/** A source of learning rates that refuses bad ones. Constant rates are equal by value. */
+record Rate(Schedule schedule) {
+  private record Constant(double value) implements Schedule {
+    @Override
+    public double rate(long step) {
+      return value;
+    }
   }
 
   static Rate of(Schedule schedule) {
-    return new Rate(Objects.requireNonNull(schedule, "schedule"), 0);
+    return new Rate(Objects.requireNonNull(schedule, "schedule"));
   }
 
   static Rate constant(double rate) {
-    return new Rate(step -> rate, rate);
+    return new Rate(new Constant(rate));
   }
 
+  /** Only a constant rate is known in time to be refused at {@code build()}. */
   void validate() {
-    check(known, 0);
+    if (schedule instanceof Constant) {
+      at(0);
+    }
   }
 
   double at(long step) {

@@ -64,9 +64,10 @@ public abstract class Rule {
 
   @Override
   public final boolean equals(@Nullable Object other) {
-    return other instanceof Rule rule
-        && rule.name().equals(name())
-        && rule.options.byName().equals(options.byName());
+    return other == this
+        || (other instanceof Rule rule
+            && rule.name().equals(name())
+            && rule.options.byName().equals(options.byName()));
   }
 
   @Override

@@ -14,6 +14,7 @@ import dev.lanestep.Adam;
 import dev.lanestep.NaturalGradient;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
+import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
 import dev.lanestep.Schedule;
 import dev.lanestep.Sgd;
@@ -129,5 +130,24 @@ class GroupTest {
 
   private Optimizer.Builder sgd(ParameterGroup added) {
     return main.optimizer(Sgd.defaults(), 1).add(added);
+  }
+
+  @Test
+  void equalGroupsShareTheWorkOfAStep() {
+    int[] asked = new int[1];
+    Schedule counting = step -> ++asked[0];
+    Optimizer.Builder builder = Optimizer.builder(Sgd.defaults()).learningRate(0);
+    float[][] weights = new float[3][1];
+    for (int i = 0; i < weights.length; i++) {
+      builder.add(
+          ParameterGroup.of(Parameter.of("p" + i, weights[i], new float[] {1}))
+              .withRule(Sgd.defaults().withMomentum(0.5))
+              .withLearningRate(counting));
+    }
+
+    builder.build().step();
+
+    assertThat(asked[0]).isOne();
+    assertThat(weights).isDeepEqualTo(new float[][] {{-1}, {-1}, {-1}});
   }
 }
