@@ -9,6 +9,14 @@ final class DenseTensor<A> extends Tensor<A> {
   /** Flushing tiny state at every step would be a pass of its own; this often, it costs little. */
   private static final int FLUSH_PERIOD = 32;
 
+  /**
+   * A tensor this long comes from main memory. If it goes through tiles, it does so in pieces short
+   * enough for the hardware to fetch the next while the loop works on this one.
+   */
+  private static final int STREAMED_LENGTH = 1 << 19;
+
+  private static final int STREAMED_PIECE = 320;
+
   private final Slice<A> gradient;
   private final int length;
   private final int parts;
@@ -91,12 +99,16 @@ final class DenseTensor<A> extends Tensor<A> {
   void update(int from, int to, boolean accumulated, Workspace workspace) {
     Slice<A> source = source(accumulated);
     boolean flush = cohort.steps % FLUSH_PERIOD == 0;
-    int stride = source.array != null && updatesInPlace() && !flush ? to - from : 1;
+    boolean inPlace = source.array != null && updatesInPlace();
+    boolean streams = !inPlace && length >= STREAMED_LENGTH && !(state instanceof Bfloat16State);
+    int stride = inPlace && !flush ? to - from : 1;
     for (int part = from; part < to; part += stride) {
-      int at = Chunks.start(part);
-      int count = cost(part, part + stride);
-      A values = source.open(at, count, workspace, Workspace.GRADIENT_TILE);
-      updatePiece(at, count, values, source.offset(at), flush, workspace);
+      int end = Chunks.start(part) + cost(part, part + stride);
+      for (int at = Chunks.start(part), count; at < end; at += count) {
+        count = streams ? Math.min(STREAMED_PIECE, end - at) : end - at;
+        A values = source.open(at, count, workspace, Workspace.GRADIENT_TILE);
+        updatePiece(at, count, values, source.offset(at), flush, workspace);
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.lanestep.kernel.vector;
 
+import static jdk.incubator.vector.VectorOperators.GT;
+
 import dev.lanestep.kernel.scalar.ScalarFloatOps;
 import java.util.Arrays;
 import jdk.incubator.vector.FloatVector;
@@ -46,10 +48,11 @@ public final class VectorFloatOps extends ScalarFloatOps {
   public void clamp(
       float[] target, int targetAt, float[] source, int sourceAt, double limit, int length) {
     float high = (float) limit;
-    int bound = SPECIES.loopBound(length);
+    int bound = maskedBound(length);
     for (int i = 0; i < bound; i += LANES) {
+      // Not min and max, whose rules for NaN and zeros make them several times slower on x86.
       FloatVector v = FloatVector.fromArray(SPECIES, source, sourceAt + i);
-      v.min(high).max(-high).intoArray(target, targetAt + i);
+      v.blend(high, v.compare(GT, high)).blend(-high, v.lt(-high)).intoArray(target, targetAt + i);
     }
     if (bound < length) {
       super.clamp(target, targetAt + bound, source, sourceAt + bound, limit, length - bound);
@@ -88,12 +91,16 @@ public final class VectorFloatOps extends ScalarFloatOps {
   @Override
   public void flush(float[] values, int at, int length, double threshold) {
     float t = (float) threshold;
-    // C2 on x86 does not compile a mask of two lanes, and would allocate one for every vector.
-    int bound = LANES > 2 ? SPECIES.loopBound(length) : 0;
+    int bound = maskedBound(length);
     for (int i = 0; i < bound; i += LANES) {
       FloatVector v = FloatVector.fromArray(SPECIES, values, at + i);
       v.blend(0, v.abs().lt(t)).intoArray(values, at + i);
     }
     super.flush(values, at + bound, length - bound, threshold);
+  }
+
+  /** C2 on x86 does not compile a mask of two lanes, and would allocate one for every vector. */
+  private static int maskedBound(int length) {
+    return LANES > 2 ? SPECIES.loopBound(length) : 0;
   }
 }
