@@ -12,6 +12,17 @@ enum Entrant {
   /** The default step, which reads the gradients once more. */
   CHECKED,
   BFLOAT16,
+  /** Direct buffers in the order of x86 and Arm. This and the next six are a {@link Feature}. */
+  BUFFERS,
+  BIG_ENDIAN,
+  /** Slices of two flat arrays, at unequal offsets. */
+  SLICES,
+  /** A group for each tensor. */
+  GROUPS,
+  CLIP_VALUE,
+  /** Every option of the rule that costs arithmetic or state. */
+  OPTIONS,
+  UPDATER,
   /** Checked, after a gradient and then 2,000 steps of zeros, and still on zeros. */
   AFTER_ZEROS,
   /** Checked, after a skipped step. */
@@ -26,9 +37,11 @@ enum Entrant {
 
   private boolean enters(Work work) {
     return switch (this) {
-      case LANESTEP, PYTORCH -> work != Work.HISTORY;
+      case LANESTEP, PYTORCH -> work != Work.HISTORY && work != Work.FEATURES;
       case CHECKED -> work != Work.WHOLE; // Which has its norm already.
-      case BFLOAT16 -> work == Work.WHOLE;
+      case BFLOAT16 -> work == Work.WHOLE || work == Work.FEATURES;
+      case BUFFERS, BIG_ENDIAN, SLICES, GROUPS, CLIP_VALUE, OPTIONS, UPDATER ->
+          work == Work.FEATURES;
       case AFTER_ZEROS, AFTER_SKIP -> work == Work.HISTORY;
       case LOOP, CEILING -> work == Work.BARE || work == Work.WHOLE || work.microBatches > 0;
     };
@@ -40,7 +53,7 @@ enum Entrant {
 
   /** Whether its weights must agree with the other contenders'. */
   boolean computesTheUpdate() {
-    return this != CEILING && this != AFTER_ZEROS;
+    return this != CEILING && this != AFTER_ZEROS && this != OPTIONS;
   }
 
   Contender create(Scenario scenario) {
@@ -56,6 +69,8 @@ enum Entrant {
               StatePrecision.FULL);
       case CHECKED -> new Lanestep(scenario, NonFinite.FAIL, StatePrecision.FULL);
       case BFLOAT16 -> new Lanestep(scenario, NonFinite.FAIL, StatePrecision.BFLOAT16);
+      case BUFFERS, BIG_ENDIAN, SLICES, GROUPS, CLIP_VALUE, OPTIONS, UPDATER ->
+          new Feature(scenario, this);
       case AFTER_ZEROS -> new Lanestep(scenario, NonFinite.FAIL, StatePrecision.FULL).afterZeros();
       case AFTER_SKIP -> new Lanestep(scenario, NonFinite.SKIP, StatePrecision.FULL).afterSkip();
     };

@@ -32,6 +32,8 @@ record Program(Work work, List<Algorithm> algorithms, List<String> shapes, List<
           new Program(
               Work.DOUBLE, List.of(MOMENTUM, ADAMW), List.of("15005", "131072", "8388608"), ONE),
           new Program(Work.SPARSE, List.of(SGD, ADAGRAD, ADAM), List.of("100000", "5000000"), ONE),
+          new Program(
+              Work.FEATURES, ALL, List.of("37", "777x53", "21001", "333331", "20000003"), ONE),
           new Program(Work.HISTORY, List.of(MOMENTUM, ADAMW), List.of("30011"), ONE));
 
   List<Scenario> scenarios() {

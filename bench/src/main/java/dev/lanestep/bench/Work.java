@@ -12,6 +12,8 @@ enum Work {
   ACCUMULATE16(16),
   /** Summing and applying the gradients of some rows of a table. */
   SPARSE(0),
+  /** The default step with each storage, interface and option in turn. */
+  FEATURES(0),
   /** The default step after a history that could slow it. */
   HISTORY(0);
 
