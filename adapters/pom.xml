@@ -15,7 +15,7 @@
   <modules>
     <module>djl</module>
 
-    <!-- dl4j -->
+    <module>dl4j</module>
 
     <module>tribuo</module>
 

@@ -1,0 +1,110 @@
+package dev.lanestep.dl4j;
+
+import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Rule;
+import dev.lanestep.Sgd;
+import java.util.List;
+import org.nd4j.linalg.learning.AMSGradUpdater;
+import org.nd4j.linalg.learning.AdaGradUpdater;
+import org.nd4j.linalg.learning.AdamUpdater;
+import org.nd4j.linalg.learning.NesterovsUpdater;
+import org.nd4j.linalg.learning.RmsPropUpdater;
+import org.nd4j.linalg.learning.config.AMSGrad;
+import org.nd4j.linalg.learning.config.AdaGrad;
+import org.nd4j.linalg.learning.config.Adam;
+import org.nd4j.linalg.learning.config.IUpdater;
+import org.nd4j.linalg.learning.config.Nesterovs;
+import org.nd4j.linalg.learning.config.RmsProp;
+
+/**
+ * What a DL4J updater computes, in Lanestep's terms. DL4J's settings can change between any two
+ * steps, so they are read at each; these records are much cheaper to make and compare than rules.
+ */
+sealed interface Formula {
+  Rule rule();
+
+  /** DL4J's names for the state, in the order in which the rule takes it. */
+  List<String> stateKeys();
+
+  /** Whether DL4J stores the state with the opposite sign. */
+  default boolean negatesState() {
+    return false;
+  }
+
+  static Formula of(IUpdater updater, int iteration, int epoch) {
+    if (updater instanceof Adam adam) {
+      return new OfAdam(adam.getBeta1(), adam.getBeta2(), adam.getEpsilon(), false);
+    } else if (updater instanceof AMSGrad amsGrad) {
+      return new OfAdam(amsGrad.getBeta1(), amsGrad.getBeta2(), amsGrad.getEpsilon(), true);
+    } else if (updater instanceof AdaGrad adaGrad) {
+      return new OfAdaGrad(adaGrad.getEpsilon());
+    } else if (updater instanceof RmsProp rmsProp) {
+      return new OfRmsProp(rmsProp.getRmsDecay(), rmsProp.getEpsilon());
+    }
+    return new OfNesterovs(((Nesterovs) updater).currentMomentum(iteration, epoch));
+  }
+
+  record OfAdam(double beta1, double beta2, double epsilon, boolean amsGrad) implements Formula {
+    @Override
+    public Rule rule() {
+      return dev.lanestep.Adam.defaults()
+          .withBetas(beta1, beta2)
+          .withEpsilon(epsilon)
+          .withEpsilonPlacement(EpsilonPlacement.BEFORE_CORRECTION)
+          .withAmsGrad(amsGrad);
+    }
+
+    @Override
+    public List<String> stateKeys() {
+      return amsGrad
+          ? List.of(AMSGradUpdater.M_STATE, AMSGradUpdater.V_STATE, AMSGradUpdater.V_HAT_STATE)
+          : List.of(AdamUpdater.M_STATE, AdamUpdater.V_STATE);
+    }
+  }
+
+  record OfAdaGrad(double epsilon) implements Formula {
+    @Override
+    public Rule rule() {
+      return dev.lanestep.AdaGrad.defaults().withEpsilon(epsilon);
+    }
+
+    @Override
+    public List<String> stateKeys() {
+      return List.of(AdaGradUpdater.GRAD_STATE);
+    }
+  }
+
+  record OfRmsProp(double decay, double epsilon) implements Formula {
+    @Override
+    public Rule rule() {
+      return dev.lanestep.RmsProp.defaults().withDecay(decay).withEpsilon(epsilon);
+    }
+
+    @Override
+    public List<String> stateKeys() {
+      return List.of(RmsPropUpdater.G_STATE);
+    }
+  }
+
+  /** DL4J keeps the velocity {@code v = mu v - rate g}, which is the momentum buffer negated. */
+  record OfNesterovs(double momentum) implements Formula {
+    @Override
+    public Rule rule() {
+      // At exactly 0 the rule would keep no buffer, which a later momentum on a schedule needs.
+      return Sgd.defaults()
+          .withMomentum(momentum == 0 ? Double.MIN_NORMAL : momentum)
+          .withNesterov(true)
+          .withRateInMomentum(true);
+    }
+
+    @Override
+    public List<String> stateKeys() {
+      return List.of(NesterovsUpdater.V_STATE);
+    }
+
+    @Override
+    public boolean negatesState() {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.lanestep.dl4j;
+
+import java.util.Map;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.learning.GradientUpdater;
+import org.nd4j.linalg.learning.config.AMSGrad;
+
+/** DL4J's {@link AMSGrad}, stepped by a {@link BlockUpdater}. */
+final class LanestepAmsGrad extends AMSGrad implements LanestepUpdater {
+  private static final long serialVersionUID = 1;
+
+  /** For DL4J's JSON reader. */
+  LanestepAmsGrad() {}
+
+  LanestepAmsGrad(AMSGrad settings) {
+    super(
+        settings.getLearningRate(),
+        settings.getBeta1(),
+        settings.getBeta2(),
+        settings.getEpsilon());
+    setLearningRateSchedule(settings.getLearningRateSchedule());
+  }
+
+  @Override
+  public LanestepAmsGrad clone() {
+    return new LanestepAmsGrad(this);
+  }
+
+  @Override
+  public GradientUpdater<?> instantiate(INDArray state, boolean initialize) {
+    return BlockUpdater.around(super.instantiate(state, initialize));
+  }
+
+  @Override
+  public GradientUpdater<?> instantiate(Map<String, INDArray> state, boolean initialize) {
+    return BlockUpdater.around(super.instantiate(state, initialize));
+  }
+}

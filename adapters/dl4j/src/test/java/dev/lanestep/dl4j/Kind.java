@@ -1,0 +1,38 @@
+package dev.lanestep.dl4j;
+
+import org.nd4j.linalg.learning.config.AMSGrad;
+import org.nd4j.linalg.learning.config.AdaGrad;
+import org.nd4j.linalg.learning.config.Adam;
+import org.nd4j.linalg.learning.config.IUpdater;
+import org.nd4j.linalg.learning.config.Nesterovs;
+import org.nd4j.linalg.learning.config.RmsProp;
+
+/** The five updaters, as DL4J's own. */
+public enum Kind {
+  ADAM,
+  AMSGRAD,
+  ADAGRAD,
+  RMSPROP,
+  NESTEROVS;
+
+  IUpdater defaults() {
+    return switch (this) {
+      case ADAM -> new Adam();
+      case AMSGRAD -> new AMSGrad();
+      case ADAGRAD -> new AdaGrad();
+      case RMSPROP -> new RmsProp();
+      case NESTEROVS -> new Nesterovs();
+    };
+  }
+
+  /** No setting at its default, and an epsilon so large that its placement shows. */
+  IUpdater unusual() {
+    return switch (this) {
+      case ADAM -> new Adam(0.03, 0.8, 0.9, 1e-3);
+      case AMSGRAD -> new AMSGrad(0.03, 0.7, 0.8, 1e-3);
+      case ADAGRAD -> new AdaGrad(0.2, 1e-3);
+      case RMSPROP -> new RmsProp(0.02, 0.8, 1e-3);
+      case NESTEROVS -> new Nesterovs(0.2, 0.7);
+    };
+  }
+}
