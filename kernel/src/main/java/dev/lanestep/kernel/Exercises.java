@@ -53,6 +53,7 @@ final class Exercises {
         ops.addScaled(target, 0, source, length % 3, 0.5, length);
         ops.clamp(target, 0, source, length % 3, 0.5, length);
         ops.sumSquares(source, 0, length, partials);
+        ops.fill(target, 0, length, 0);
         ops.flush(target, 0, length, length % 3);
       }
     };

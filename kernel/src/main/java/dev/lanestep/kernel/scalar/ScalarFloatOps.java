@@ -106,7 +106,7 @@ public class ScalarFloatOps implements ArrayOps<float[]> {
   }
 
   @Override
-  public final void fill(float[] values, int at, int length, double value) {
+  public void fill(float[] values, int at, int length, double value) {
     Arrays.fill(values, at, at + length, (float) value);
   }
 

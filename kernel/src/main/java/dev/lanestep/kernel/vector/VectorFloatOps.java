@@ -99,6 +99,17 @@ public final class VectorFloatOps extends ScalarFloatOps {
     super.flush(values, at + bound, length - bound, threshold);
   }
 
+  /** C2 vectorizes {@code Arrays.fill} only if the JVM has mostly used it on long runs. */
+  @Override
+  public void fill(float[] values, int at, int length, double value) {
+    FloatVector same = FloatVector.broadcast(SPECIES, (float) value);
+    int bound = SPECIES.loopBound(length);
+    for (int i = 0; i < bound; i += LANES) {
+      same.intoArray(values, at + i);
+    }
+    super.fill(values, at + bound, length - bound, value);
+  }
+
   /** C2 on x86 does not compile a mask of two lanes, and would allocate one for every vector. */
   private static int maskedBound(int length) {
     return LANES > 2 ? SPECIES.loopBound(length) : 0;
