@@ -88,7 +88,7 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
         beta2,
         gain * rootGain,
         amsGrad,
-        foldedEpsilon(correction2),
+        BiasCorrection.foldInto(epsilon, placement, correction2),
         placement == EpsilonPlacement.INSIDE_ROOT,
         decoupled ? 1 - rate * weightDecay : 1,
         rate * Math.sqrt(correction2) / correction(beta1, t));
@@ -105,19 +105,10 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
 
   @Override
   final double smallestEpsilon() {
-    return foldedEpsilon(correction(beta2, 1));
-  }
-
-  private double foldedEpsilon(double correction2) {
-    return switch (placement) {
-      case OUTSIDE_ROOT -> epsilon * Math.sqrt(correction2);
-      case INSIDE_ROOT -> epsilon * correction2;
-      case BEFORE_CORRECTION -> epsilon;
-    };
+    return BiasCorrection.foldInto(epsilon, placement, correction(beta2, 1));
   }
 
   private double correction(double beta, long t) {
-    // As beta^t <= e^(-t (1 - beta)), past 40 the power no longer shows beside 1.
-    return corrects && (double) t * (1 - beta) < 40 ? 1 - StrictMath.pow(beta, (double) t) : 1;
+    return corrects ? BiasCorrection.of(beta, t) : 1;
   }
 }
