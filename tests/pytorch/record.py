@@ -43,7 +43,22 @@ ADAM = [
     {"betas": (0.9, 0.8), "amsgrad": True},
     {"weight_decay": 0.1},
 ]
-DENSE = {"SGD": SGD, "Adagrad": ADAGRAD, "RMSprop": RMSPROP, "Adam": ADAM, "AdamW": ADAM}
+NADAM = [
+    {},
+    {"betas": (0.5, 0.8), "eps": 1e-3},
+    {"momentum_decay": 0.0},
+    {"betas": (0.99, 0.999), "momentum_decay": 50.0},  # The product of momenta never gets small.
+    {"weight_decay": 0.1},
+    {"weight_decay": 0.1, "decoupled_weight_decay": True, "momentum_decay": 1.0},
+]
+DENSE = {
+    "SGD": SGD,
+    "Adagrad": ADAGRAD,
+    "RMSprop": RMSPROP,
+    "Adam": ADAM,
+    "AdamW": ADAM,
+    "NAdam": NADAM,
+}
 SPARSE = {"SGD": SGD[:1], "Adagrad": ADAGRAD[:3], "SparseAdam": ADAM[:2]}
 CLIPPED_AND_ACCUMULATED = {"clipNorm": 0.5, "microBatchSizes": MICRO_BATCH_SIZES}
 
@@ -80,6 +95,7 @@ def clip(weights, max_norm):
 
 
 def run(case, inputs, dtype):
+    torch.set_default_dtype(dtype)  # Or NAdam keeps its product of momenta in float32.
     weights = torch.nn.Parameter(torch.tensor(inputs["weights"], dtype=dtype).view(ROWS, WIDTH))
     optimizer = getattr(torch.optim, case["optimizer"])([weights], **case["options"])
     if "dampening" in case["options"]:  # Left alone, PyTorch does not dampen its first step.
@@ -102,7 +118,8 @@ def run(case, inputs, dtype):
         if step in RECORDED_STEPS:
             recorded[step] = numbers(weights)
     state = optimizer.state[weights]
-    return {"weights": recorded, "state": {k: numbers(v) for k, v in state.items() if k != "step"}}
+    arrays = {k: numbers(v) for k, v in state.items() if k not in ("step", "mu_product")}
+    return {"weights": recorded, "state": arrays}
 
 
 def numbers(tensor):

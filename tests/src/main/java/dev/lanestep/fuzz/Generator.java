@@ -106,10 +106,10 @@ final class Generator {
   }
 
   private Object value(Option option) {
-    return switch (option) {
-      case NESTEROV, AVERAGED_MOMENTUM, CENTERED, AMS_GRAD, BIAS_CORRECTION -> random.nextBoolean();
-      case MOMENTUM, DECAY, BETA1, BETA2 -> pick(0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
-      case INITIAL_ACCUMULATOR, WEIGHT_DECAY -> pick(0.0, 1e-4, 0.1, 2.0);
+    return switch (option.kind) {
+      case FLAG -> random.nextBoolean();
+      case FRACTION -> pick(0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
+      case AMOUNT -> pick(0.0, 1e-4, 0.1, 2.0);
       case EPSILON -> pick(1e-30, 1e-16, 1e-12, 1e-6, 1e-3, 1.0);
       case PLACEMENT -> pick(EpsilonPlacement.values());
     };

@@ -1,5 +1,7 @@
 package dev.lanestep.reference;
 
+import static dev.lanestep.EpsilonPlacement.BEFORE_CORRECTION;
+import static dev.lanestep.EpsilonPlacement.INSIDE_ROOT;
 import static dev.lanestep.EpsilonPlacement.OUTSIDE_ROOT;
 import static dev.lanestep.reference.Option.AMS_GRAD;
 import static dev.lanestep.reference.Option.AVERAGED_MOMENTUM;
@@ -8,31 +10,101 @@ import static dev.lanestep.reference.Option.BETA2;
 import static dev.lanestep.reference.Option.BIAS_CORRECTION;
 import static dev.lanestep.reference.Option.CENTERED;
 import static dev.lanestep.reference.Option.DECAY;
+import static dev.lanestep.reference.Option.DECOUPLED_WEIGHT_DECAY;
 import static dev.lanestep.reference.Option.EPSILON;
 import static dev.lanestep.reference.Option.INITIAL_ACCUMULATOR;
 import static dev.lanestep.reference.Option.MOMENTUM;
+import static dev.lanestep.reference.Option.MOMENTUM_DECAY;
 import static dev.lanestep.reference.Option.NESTEROV;
 import static dev.lanestep.reference.Option.PLACEMENT;
 import static dev.lanestep.reference.Option.WEIGHT_DECAY;
 
 import dev.lanestep.AdaGrad;
 import dev.lanestep.Adam;
-import dev.lanestep.AdamFamily;
 import dev.lanestep.AdamW;
+import dev.lanestep.Lion;
+import dev.lanestep.NAdam;
 import dev.lanestep.NaturalGradient;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** The rules, each with its documented defaults and its counterpart in the library. */
+/**
+ * The one table that drives the tests and the fuzzer. A row has the library's rule, its formula,
+ * all its options with their documented defaults, and variants that among them use every option.
+ */
+@SuppressWarnings("ImmutableEnumChecker") // Rules, constructors and Map.of are all immutable.
 public enum Algorithm {
-  SGD,
-  ADA_GRAD,
-  RMS_PROP,
-  ADAM,
-  ADAM_W,
-  NATURAL_GRADIENT;
+  SGD(
+      Sgd.defaults(),
+      SgdFormula::new,
+      Map.of(MOMENTUM, 0.0, NESTEROV, false, AVERAGED_MOMENTUM, false, WEIGHT_DECAY, 0.0),
+      Map.of(WEIGHT_DECAY, 0.1),
+      Map.of(MOMENTUM, 0.9),
+      Map.of(MOMENTUM, 0.8, AVERAGED_MOMENTUM, true, WEIGHT_DECAY, 0.1),
+      Map.of(MOMENTUM, 0.9, NESTEROV, true, WEIGHT_DECAY, 0.1)),
+  ADA_GRAD(
+      AdaGrad.defaults(),
+      AdaGradFormula::new,
+      Map.of(EPSILON, 1e-10, PLACEMENT, OUTSIDE_ROOT, INITIAL_ACCUMULATOR, 0.0, WEIGHT_DECAY, 0.0),
+      Map.of(INITIAL_ACCUMULATOR, 0.1, WEIGHT_DECAY, 0.1),
+      Map.of(EPSILON, 1e-3, PLACEMENT, INSIDE_ROOT)),
+  RMS_PROP(
+      RmsProp.defaults(),
+      RmsPropFormula::new,
+      adaptive(Map.of(DECAY, 0.99, MOMENTUM, 0.0, CENTERED, false, WEIGHT_DECAY, 0.0)),
+      Map.of(DECAY, 0.9, EPSILON, 1e-3, PLACEMENT, INSIDE_ROOT),
+      Map.of(MOMENTUM, 0.9, WEIGHT_DECAY, 0.1),
+      Map.of(CENTERED, true),
+      Map.of(CENTERED, true, MOMENTUM, 0.5, WEIGHT_DECAY, 0.1)),
+  ADAM(
+      Adam.defaults(),
+      AdamFormula::new,
+      adamLike(Map.of(AMS_GRAD, false, BIAS_CORRECTION, true, WEIGHT_DECAY, 0.0)),
+      Map.of(BETA1, 0.5, BETA2, 0.9, WEIGHT_DECAY, 0.1),
+      Map.of(BETA2, 0.5, AMS_GRAD, true),
+      Map.of(BIAS_CORRECTION, false),
+      Map.of(EPSILON, 1e-3, PLACEMENT, INSIDE_ROOT),
+      Map.of(EPSILON, 1e-3, PLACEMENT, BEFORE_CORRECTION)),
+  ADAM_W(
+      AdamW.defaults(),
+      AdamFormula::new,
+      adamLike(Map.of(AMS_GRAD, false, BIAS_CORRECTION, true, WEIGHT_DECAY, 0.01)),
+      Map.of(BETA2, 0.9, AMS_GRAD, true, WEIGHT_DECAY, 0.3)),
+  NATURAL_GRADIENT(NaturalGradient.defaults(), NaturalGradientFormula::new, Map.of()),
+  LION(
+      Lion.defaults(),
+      LionFormula::new,
+      Map.of(BETA1, 0.9, BETA2, 0.99, WEIGHT_DECAY, 0.0),
+      Map.of(BETA1, 0.95, BETA2, 0.98, WEIGHT_DECAY, 0.3)),
+  N_ADAM(
+      NAdam.defaults(),
+      NAdamFormula::new,
+      adamLike(Map.of(MOMENTUM_DECAY, 4e-3, DECOUPLED_WEIGHT_DECAY, false, WEIGHT_DECAY, 0.0)),
+      Map.of(BETA2, 0.9, DECOUPLED_WEIGHT_DECAY, true, WEIGHT_DECAY, 0.3, EPSILON, 1e-3),
+      Map.of(BETA1, 0.8, MOMENTUM_DECAY, 3.0, WEIGHT_DECAY, 0.1, PLACEMENT, INSIDE_ROOT));
+
+  private final Rule libraryDefaults;
+  private final Function<RuleSpec, Formula> formula;
+  private final Map<Option, Object> options;
+  private final List<Map<Option, Object>> variants;
+
+  @SafeVarargs
+  Algorithm(
+      Rule libraryDefaults,
+      Function<RuleSpec, Formula> formula,
+      Map<Option, Object> options,
+      Map<Option, Object>... variants) {
+    this.libraryDefaults = libraryDefaults;
+    this.formula = formula;
+    this.options = options;
+    this.variants = List.of(variants);
+  }
 
   /** This rule with no option changed. */
   public RuleSpec defaults() {
@@ -41,81 +113,36 @@ public enum Algorithm {
 
   /** Every option that this rule has, with its default. */
   public Map<Option, Object> options() {
-    return switch (this) {
-      case SGD ->
-          Map.of(MOMENTUM, 0.0, NESTEROV, false, AVERAGED_MOMENTUM, false, WEIGHT_DECAY, 0.0);
-      case ADA_GRAD ->
-          Map.of(
-              EPSILON, 1e-10, PLACEMENT, OUTSIDE_ROOT, INITIAL_ACCUMULATOR, 0.0, WEIGHT_DECAY, 0.0);
-      case RMS_PROP ->
-          Map.of(
-              DECAY,
-              0.99,
-              EPSILON,
-              1e-8,
-              PLACEMENT,
-              OUTSIDE_ROOT,
-              MOMENTUM,
-              0.0,
-              CENTERED,
-              false,
-              WEIGHT_DECAY,
-              0.0);
-      case ADAM, ADAM_W ->
-          Map.of(
-              BETA1,
-              0.9,
-              BETA2,
-              0.999,
-              EPSILON,
-              1e-8,
-              PLACEMENT,
-              OUTSIDE_ROOT,
-              AMS_GRAD,
-              false,
-              BIAS_CORRECTION,
-              true,
-              WEIGHT_DECAY,
-              this == ADAM ? 0.0 : 0.01);
-      case NATURAL_GRADIENT -> Map.of();
-    };
+    return options;
   }
 
-  Rule rule(RuleSpec spec) {
-    return switch (this) {
-      case SGD ->
-          Sgd.defaults()
-              .withMomentum(spec.number(MOMENTUM))
-              .withNesterov(spec.flag(NESTEROV))
-              .withAveragedMomentum(spec.flag(AVERAGED_MOMENTUM))
-              .withWeightDecay(spec.number(WEIGHT_DECAY));
-      case ADA_GRAD ->
-          AdaGrad.defaults()
-              .withEpsilon(spec.number(EPSILON))
-              .withEpsilonPlacement(spec.placement())
-              .withInitialAccumulator(spec.number(INITIAL_ACCUMULATOR))
-              .withWeightDecay(spec.number(WEIGHT_DECAY));
-      case RMS_PROP ->
-          RmsProp.defaults()
-              .withDecay(spec.number(DECAY))
-              .withEpsilon(spec.number(EPSILON))
-              .withEpsilonPlacement(spec.placement())
-              .withMomentum(spec.number(MOMENTUM))
-              .withCentered(spec.flag(CENTERED))
-              .withWeightDecay(spec.number(WEIGHT_DECAY));
-      case ADAM -> adam(Adam.defaults(), spec);
-      case ADAM_W -> adam(AdamW.defaults(), spec);
-      case NATURAL_GRADIENT -> NaturalGradient.defaults();
-    };
+  /** The defaults, then the variants. */
+  public List<RuleSpec> specs() {
+    return Stream.concat(
+            Stream.of(defaults()), variants.stream().map(changed -> new RuleSpec(this, changed)))
+        .toList();
   }
 
-  private static <R extends AdamFamily<R>> R adam(R defaults, RuleSpec spec) {
-    return defaults
-        .withBetas(spec.number(BETA1), spec.number(BETA2))
-        .withEpsilon(spec.number(EPSILON))
-        .withEpsilonPlacement(spec.placement())
-        .withAmsGrad(spec.flag(AMS_GRAD))
-        .withBiasCorrection(spec.flag(BIAS_CORRECTION))
-        .withWeightDecay(spec.number(WEIGHT_DECAY));
+  /** What the library's {@code defaults()} gives. */
+  public Rule libraryDefaults() {
+    return libraryDefaults;
+  }
+
+  Formula formula(RuleSpec spec) {
+    return formula.apply(spec);
+  }
+
+  private static Map<Option, Object> adaptive(Map<Option, Object> others) {
+    return union(Map.of(EPSILON, 1e-8, PLACEMENT, OUTSIDE_ROOT), others);
+  }
+
+  private static Map<Option, Object> adamLike(Map<Option, Object> others) {
+    return adaptive(union(Map.of(BETA1, 0.9, BETA2, 0.999), others));
+  }
+
+  private static Map<Option, Object> union(Map<Option, Object> some, Map<Option, Object> others) {
+    Map<Option, Object> all = new HashMap<>(some);
+    all.putAll(others);
+    return Map.copyOf(all);
   }
 }

@@ -71,6 +71,11 @@ public record Interval(double low, double high, Precision precision) {
     return precision.between(Math.max(low, other.low), Math.max(high, other.high));
   }
 
+  /** From -1 to 1 wherever rounding could decide the sign. */
+  Interval sign() {
+    return isBounded() ? precision.between(Math.signum(low), Math.signum(high)) : this;
+  }
+
   /** Allows an absolute error. */
   Interval within(double error) {
     return precision.between(low - error, high + error);

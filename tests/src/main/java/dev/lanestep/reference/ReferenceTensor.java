@@ -37,7 +37,7 @@ public final class ReferenceTensor {
     this.spec = spec;
     this.rule = setup.ruleOf(spec);
     this.rate = setup.rateOf(spec);
-    this.moments = Formulas.moments(rule);
+    this.moments = rule.formula().moments();
     this.bfloat16 = setup.settings().statePrecision() == StatePrecision.BFLOAT16;
     this.gradient = new Gradient(spec);
     this.weights = new Interval[spec.length()];
@@ -127,7 +127,7 @@ public final class ReferenceTensor {
   }
 
   double gradientLimit() {
-    return Formulas.gradientLimit(rule, spec.precision());
+    return rule.gradientLimit(spec.precision());
   }
 
   /** Whether the next step would consume a NaN or an infinity. */
@@ -153,7 +153,7 @@ public final class ReferenceTensor {
 
   /** Steps on the mean gradient once clipped, at the rate for the optimizer's step count. */
   void step(List<Interval> gradients, long stepCount, Interval norm) {
-    Formulas.Update update = Formulas.update(rule, rate.rate(stepCount), ++steps, norm);
+    Formula.Update update = rule.formula().update(rate.rate(stepCount), ++steps, norm);
     double limit = gradientLimit();
     Iterator<Interval> next = gradients.iterator();
     Interval[] element = new Interval[state.length];

@@ -5,6 +5,7 @@ import dev.lanestep.Rule;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -42,8 +43,7 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     if (flag(Option.NESTEROV)) {
       return number(Option.MOMENTUM) > 0 && !flag(Option.AVERAGED_MOMENTUM);
     }
-    return changed.get(Option.PLACEMENT) != EpsilonPlacement.BEFORE_CORRECTION
-        || has(Option.BIAS_CORRECTION);
+    return changed.get(Option.PLACEMENT) != EpsilonPlacement.BEFORE_CORRECTION || has(Option.BETA2);
   }
 
   /** Whether the rule has this option at all. */
@@ -73,10 +73,28 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
 
   /** The library's rule with these options. */
   public Rule rule() {
-    return algorithm.rule(this);
+    Rule rule = algorithm.libraryDefaults();
+    for (Option option : algorithm.options().keySet()) {
+      rule = option.set(rule, this);
+    }
+    return rule;
   }
 
-  private Object value(Option option) {
+  /** The names of its state arrays. */
+  public List<String> stateNames() {
+    return formula().moments().stream().map(Moment::name).toList();
+  }
+
+  /** The documented limit on a gradient after clipping. */
+  public double gradientLimit(Precision precision) {
+    return formula().gradientLimit(precision);
+  }
+
+  Formula formula() {
+    return algorithm.formula(this);
+  }
+
+  Object value(Option option) {
     return Objects.requireNonNull(
         changed.getOrDefault(option, algorithm.options().get(option)),
         () -> algorithm + " has no " + option);

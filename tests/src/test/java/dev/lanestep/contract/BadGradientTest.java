@@ -17,7 +17,6 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Sgd;
 import dev.lanestep.StepResult;
-import dev.lanestep.reference.Option;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -126,7 +125,7 @@ class BadGradientTest {
     Setup.forEach(
         setup -> !setup.stateNames().isEmpty(),
         setup -> {
-          double limit = documentedLimit(setup);
+          double limit = setup.spec().gradientLimit(setup.storage().type());
           Layer layer = new Layer(setup.storage(), 0);
           Optimizer optimizer = setup.withoutDecay().optimizer(layer).learningRate(1e-3).build();
           // A steady gradient fills the sums; turning it round then gives the largest deviation.
@@ -140,15 +139,6 @@ class BadGradientTest {
           assertRefused(optimizer, NonFinite.FAIL, "index 17", "past the limit of");
           assertThat(setup.snapshot(optimizer, layer)).isEqualTo(atLimit);
         });
-  }
-
-  private static double documentedLimit(Setup setup) {
-    if (setup.spec().has(Option.INITIAL_ACCUMULATOR)) {
-      return setup.storage().either(1e15, 1e145);
-    }
-    return setup.isAdaptive()
-        ? setup.storage().either(1e18, 1e153)
-        : setup.storage().either(1e30, 1e290);
   }
 
   @ParameterizedTest

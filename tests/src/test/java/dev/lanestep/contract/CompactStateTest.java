@@ -70,8 +70,7 @@ class CompactStateTest {
   void updatesStayCloseToThoseOfFullState(double mean, double spread) {
     List<RuleSpec> specs = new ArrayList<>(RuleTable.rows());
     specs.add(Algorithm.ADAM.defaults().with(Option.BETA1, 0.99).with(Option.BETA2, 0.9999));
-    specs.removeIf(
-        spec -> !spec.allowsBfloat16() || new Setup(spec, Storage.FLOAT).stateNames().isEmpty());
+    specs.removeIf(spec -> !spec.allowsBfloat16() || spec.stateNames().isEmpty());
     for (RuleSpec spec : specs) {
       double[] full = lateUpdates(spec, Storage.FLOAT, mean, spread);
       double[] error = lateUpdates(spec, Storage.BFLOAT16, mean, spread);

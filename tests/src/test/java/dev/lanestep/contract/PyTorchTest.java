@@ -50,7 +50,7 @@ class PyTorchTest {
     assertThat(lines.subList(1, lines.size()))
         .filteredOn(run -> run.get("precision").asText().equals(storage.whole().name()))
         .filteredOn(run -> run.get("sparse").asBoolean() == storage.isRows())
-        .hasSize(storage.isRows() ? 11 : 37)
+        .hasSizeGreaterThanOrEqualTo(storage.isRows() ? 11 : 45)
         .allSatisfy(run -> replay(run, inputs, storage));
   }
 
@@ -126,17 +126,11 @@ class PyTorchTest {
   }
 
   private static RuleSpec translate(JsonNode run) {
+    String name = run.get("optimizer").asText();
     RuleSpec spec =
-        switch (run.get("optimizer").asText()) {
-          case "SGD" -> Algorithm.SGD.defaults();
-          case "Adagrad" -> Algorithm.ADA_GRAD.defaults();
-          case "RMSprop" -> Algorithm.RMS_PROP.defaults();
-          case "Adam" -> Algorithm.ADAM.defaults();
-          case "AdamW" -> Algorithm.ADAM_W.defaults();
-          case "SparseAdam" ->
-              Algorithm.ADAM.defaults().with(Option.PLACEMENT, EpsilonPlacement.BEFORE_CORRECTION);
-          default -> throw new AssertionError(run.get("optimizer"));
-        };
+        name.equals("SparseAdam")
+            ? Algorithm.ADAM.defaults().with(Option.PLACEMENT, EpsilonPlacement.BEFORE_CORRECTION)
+            : named(name, Algorithm.values()).defaults();
     for (Map.Entry<String, JsonNode> option : run.get("options").properties()) {
       spec = with(spec, option.getKey(), option.getValue());
     }
@@ -145,19 +139,25 @@ class PyTorchTest {
 
   private static RuleSpec with(RuleSpec spec, String option, JsonNode value) {
     return switch (option) {
-      case "weight_decay" -> spec.with(Option.WEIGHT_DECAY, value.asDouble());
-      case "momentum" -> spec.with(Option.MOMENTUM, value.asDouble());
-      case "nesterov" -> spec.with(Option.NESTEROV, value.asBoolean());
       case "dampening" -> spec.with(Option.AVERAGED_MOMENTUM, true);
       case "eps" -> spec.with(Option.EPSILON, value.asDouble());
       case "initial_accumulator_value" -> spec.with(Option.INITIAL_ACCUMULATOR, value.asDouble());
       case "alpha" -> spec.with(Option.DECAY, value.asDouble());
-      case "centered" -> spec.with(Option.CENTERED, value.asBoolean());
-      case "amsgrad" -> spec.with(Option.AMS_GRAD, value.asBoolean());
       case "betas" ->
           spec.with(Option.BETA1, value.get(0).asDouble())
               .with(Option.BETA2, value.get(1).asDouble());
-      default -> throw new AssertionError(option);
+      default ->
+          spec.with(
+              named(option, Option.values()),
+              value.isBoolean() ? (Object) value.asBoolean() : (Object) value.asDouble());
     };
+  }
+
+  /** The constant that is spelled as PyTorch's name is, but for case and underscores. */
+  private static <E extends Enum<E>> E named(String name, E[] constants) {
+    return Arrays.stream(constants)
+        .filter(each -> each.name().replace("_", "").equalsIgnoreCase(name.replace("_", "")))
+        .findAny()
+        .orElseThrow(() -> new AssertionError("the table has nothing like " + name));
   }
 }

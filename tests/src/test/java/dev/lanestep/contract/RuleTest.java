@@ -14,35 +14,35 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
+import dev.lanestep.reference.Algorithm;
+import dev.lanestep.reference.Option;
 import dev.lanestep.reference.RuleTable;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.DoubleFunction;
 import org.junit.jupiter.api.Test;
 
 /** Rules are values, and their options are checked when an optimizer is built. */
 class RuleTest {
-  private static final Map<String, DoubleFunction<Rule>> FRACTIONS =
-      Map.of(
-          "Sgd: momentum", Sgd.defaults()::withMomentum,
-          "RmsProp: momentum", RmsProp.defaults()::withMomentum,
-          "RmsProp: decay", RmsProp.defaults()::withDecay,
-          "Adam: beta1", beta -> Adam.defaults().withBetas(beta, 0.9),
-          "AdamW: beta2", beta -> AdamW.defaults().withBetas(0.9, beta));
-  private static final Map<String, DoubleFunction<Rule>> AMOUNTS =
-      Map.of(
-          "Sgd: weightDecay", Sgd.defaults()::withWeightDecay,
-          "AdaGrad: weightDecay", AdaGrad.defaults()::withWeightDecay,
-          "AdaGrad: initialAccumulator", AdaGrad.defaults()::withInitialAccumulator,
-          "RmsProp: weightDecay", RmsProp.defaults()::withWeightDecay,
-          "Adam: weightDecay", Adam.defaults()::withWeightDecay,
-          "AdamW: weightDecay", AdamW.defaults()::withWeightDecay);
-  private static final Map<String, DoubleFunction<Rule>> EPSILONS =
-      Map.of(
-          "AdaGrad: epsilon", AdaGrad.defaults()::withEpsilon,
-          "RmsProp: epsilon", RmsProp.defaults()::withEpsilon,
-          "Adam: epsilon", Adam.defaults()::withEpsilon,
-          "AdamW: epsilon", AdamW.defaults()::withEpsilon);
+  private static final Map<String, DoubleFunction<Rule>> FRACTIONS = options(Option.Kind.FRACTION);
+  private static final Map<String, DoubleFunction<Rule>> AMOUNTS = options(Option.Kind.AMOUNT);
+  private static final Map<String, DoubleFunction<Rule>> EPSILONS = options(Option.Kind.EPSILON);
+
+  /** Every rule's options of one kind, under the names that messages give them. */
+  private static Map<String, DoubleFunction<Rule>> options(Option.Kind kind) {
+    Map<String, DoubleFunction<Rule>> options = new TreeMap<>();
+    for (Algorithm algorithm : Algorithm.values()) {
+      String rule = algorithm.libraryDefaults().getClass().getSimpleName();
+      for (Option option : algorithm.options().keySet()) {
+        if (option.kind == kind) {
+          options.put(rule + ": " + option.label, x -> algorithm.defaults().with(option, x).rule());
+        }
+      }
+    }
+    assertThat(options).isNotEmpty();
+    return options;
+  }
 
   @Test
   void optionsAreRefusedOutsideTheirRangesAndWorkAtTheirEnds() {

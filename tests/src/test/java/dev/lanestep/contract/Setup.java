@@ -4,7 +4,6 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.reference.Option;
 import dev.lanestep.reference.RuleSpec;
 import dev.lanestep.reference.RuleTable;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
@@ -48,33 +47,12 @@ record Setup(RuleSpec spec, Storage storage) {
     return spec.has(Option.WEIGHT_DECAY);
   }
 
-  boolean isAdaptive() {
-    return spec.has(Option.EPSILON);
-  }
-
   Optimizer.Builder optimizer(Layer layer) {
     return layer.optimizer(spec.rule(), 0.1);
   }
 
   List<String> stateNames() {
-    List<String> names = new ArrayList<>();
-    if (spec.has(Option.BETA1)) {
-      names.addAll(List.of("exp_avg", "exp_avg_sq"));
-    }
-    if (spec.flag(Option.AMS_GRAD)) {
-      names.add("max_exp_avg_sq");
-    }
-    if (spec.has(Option.INITIAL_ACCUMULATOR)) {
-      names.add("sum");
-    }
-    if (spec.has(Option.CENTERED)) {
-      names.addAll(
-          spec.flag(Option.CENTERED) ? List.of("grad_var", "grad_avg") : List.of("square_avg"));
-    }
-    if (spec.has(Option.MOMENTUM) && spec.number(Option.MOMENTUM) > 0) {
-      names.add("momentum_buffer");
-    }
-    return names;
+    return spec.stateNames();
   }
 
   /** Every array of the layer's state, end to end. */

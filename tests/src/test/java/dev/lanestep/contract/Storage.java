@@ -1,6 +1,7 @@
 package dev.lanestep.contract;
 
 import dev.lanestep.StatePrecision;
+import dev.lanestep.reference.Precision;
 
 /** Every way of holding a parameter: the type, the state's precision, and the gradient's layout. */
 enum Storage {
@@ -33,6 +34,10 @@ enum Storage {
   /** The same type and precision, in a pair of whole arrays. */
   Storage whole() {
     return isDouble() ? DOUBLE : isCompact() ? BFLOAT16 : FLOAT;
+  }
+
+  Precision type() {
+    return isDouble() ? Precision.DOUBLE : Precision.FLOAT;
   }
 
   StatePrecision precision() {

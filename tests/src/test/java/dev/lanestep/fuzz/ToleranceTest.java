@@ -1,5 +1,9 @@
 package dev.lanestep.fuzz;
 
+import static dev.lanestep.fuzz.Values.AWKWARD;
+import static dev.lanestep.fuzz.Values.ORDINARY;
+import static dev.lanestep.fuzz.Values.TINY;
+import static dev.lanestep.fuzz.Values.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +20,7 @@ import dev.lanestep.reference.TensorSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,7 +28,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The tolerances are tight: slightly wrong rules fail on their weights alone, state unseen. */
 class ToleranceTest {
-  private static final double RATE = 0.1;
+  /** It changes, as at a constant rate it makes no difference where momentum takes it in. */
+  private static final Rate RATE = new Rate(0.1, 0.95);
+
+  /** Enough weights for a slightly wrong option to turn the sign of one. */
+  private static final int LENGTH = 64;
 
   static List<RuleSpec> rows() {
     return RuleTable.rows();
@@ -53,36 +62,40 @@ class ToleranceTest {
   }
 
   private static List<RuleSpec> neighbours(RuleSpec row, Option option) {
-    Object kind = row.algorithm().options().get(option);
-    Stream<?> values;
-    if (kind instanceof Double) {
-      values = Stream.of(row.number(option) == 0 ? 1e-3 : row.number(option) * 0.99);
-    } else if (kind instanceof Boolean) {
-      values = Stream.of(!row.flag(option));
-    } else {
-      values = Arrays.stream(EpsilonPlacement.values()).filter(other -> other != row.placement());
-    }
+    Stream<?> values =
+        switch (option.kind) {
+          case FRACTION, EPSILON -> Stream.of(nudged(row.number(option), 0));
+          case AMOUNT -> Stream.of(nudged(row.number(option), 5e-3));
+          case FLAG -> Stream.of(!row.flag(option));
+          case PLACEMENT ->
+              Arrays.stream(EpsilonPlacement.values()).filter(other -> other != row.placement());
+        };
     return values
         .map(value -> row.with(option, value))
         .filter(other -> other.isConsistent() && matters(row, option, other))
         .toList();
   }
 
+  /** A hundredth off, unless the value is so small that this could not show in a float. */
+  private static double nudged(double value, double small) {
+    return value <= small ? value + 1e-3 : value * 0.99;
+  }
+
   private static boolean matters(RuleSpec row, Option option, RuleSpec other) {
     return switch (option) {
-      case AVERAGED_MOMENTUM -> row.number(Option.MOMENTUM) > 0;
       // Epsilon vanishes beside a sum that starts high.
       case EPSILON -> !row.changed().containsKey(Option.INITIAL_ACCUMULATOR);
       case PLACEMENT ->
           matters(row, Option.EPSILON, other)
               && (other.placement() != EpsilonPlacement.BEFORE_CORRECTION
+                  || !row.has(Option.BIAS_CORRECTION)
                   || row.flag(Option.BIAS_CORRECTION));
-      default -> true;
+      default -> !option.isIdleIn(row);
     };
   }
 
   private static UnaryOperator<Setup> withRateOffBy(double error) {
-    return setup -> setup.with(new Rate(RATE * (1 + error), 1));
+    return setup -> setup.with(new Rate(RATE.initial() * (1 + error), RATE.factor()));
   }
 
   private static void assertFails(Scenario scenario, UnaryOperator<Setup> fault) {
@@ -97,24 +110,26 @@ class ToleranceTest {
   private static Subject weightsOnly(UnaryOperator<Setup> fault) {
     return (setup, tensors) -> {
       Driver real = new LanestepDriver(fault.apply(setup), tensors);
-      return () -> new StepResult(real.step().applied(), Double.NaN, RATE);
+      AtomicLong steps = new AtomicLong();
+      return () ->
+          new StepResult(real.step().applied(), Double.NaN, RATE.rate(steps.getAndIncrement()));
     };
   }
 
-  /** Gradients near epsilon, then ordinary ones, then none; from weights of 0 and from others. */
+  /** Gradients near epsilon, ordinary, awkward and none; from weights of 0 and from others. */
   private static Scenario scenario(RuleSpec row, Precision precision, StatePrecision state) {
     List<Call> calls = new ArrayList<>();
-    for (Values weights : List.of(Values.ZERO, Values.ORDINARY)) {
+    for (Values weights : List.of(ZERO, ORDINARY)) {
       for (Values gradients :
-          List.of(Values.TINY, Values.TINY, Values.AWKWARD, Values.ORDINARY, Values.ZERO)) {
+          List.of(TINY, TINY, ORDINARY, ORDINARY, ORDINARY, ORDINARY, AWKWARD, ZERO)) {
         calls.add(new Call.SetWeights(weights, calls.size()));
         calls.add(new Call.Backward(gradients, calls.size()));
         calls.add(new Call.Step());
       }
     }
     TensorSpec tensor =
-        new TensorSpec("t", precision, TensorSpec.Storage.ARRAY, 16, 1, TensorSpec.Group.NONE);
+        new TensorSpec("t", precision, TensorSpec.Storage.ARRAY, LENGTH, 1, TensorSpec.Group.NONE);
     Setup.Settings settings = Setup.Settings.PLAIN.withStatePrecision(state);
-    return new Scenario(new Setup(row, new Rate(RATE, 1), settings, List.of(tensor)), calls);
+    return new Scenario(new Setup(row, RATE, settings, List.of(tensor)), calls);
   }
 }

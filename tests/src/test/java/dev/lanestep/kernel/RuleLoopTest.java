@@ -5,11 +5,12 @@ import static dev.lanestep.kernel.Twins.ROOM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.lanestep.TableSteps;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
+import java.util.Objects;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -20,8 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RuleLoopTest {
   private static final int STATE_ARRAYS = 3;
 
-  /** The numbers that turn a branch off when they are 0. */
-  private static final Set<String> SWITCHES = Set.of("weightDecay", "momentum");
+  private static final List<Step> TABLE = TableSteps.all();
 
   private static final Offsets SHARED = new Offsets(5, 5, 5);
   private static final List<Offsets> OFFSETS =
@@ -37,7 +37,9 @@ class RuleLoopTest {
   static List<Loops<?>> loops() {
     List<Loops<?>> loops = new ArrayList<>();
     for (ElementType<?> type : Samples.types()) {
-      Stream.of(SgdStep.class, AdaGradStep.class, RmsPropStep.class, AdamStep.class)
+      TABLE.stream()
+          .map(Step::getClass)
+          .distinct()
           .forEach(steps -> loops.add(new Loops<>(steps, type)));
     }
     return loops;
@@ -102,6 +104,7 @@ class RuleLoopTest {
         for (Offsets at : offsets) {
           A[] inputs = type.allocate(2 + STATE_ARRAYS, 0);
           Arrays.setAll(inputs, i -> i < 2 ? samples.signed(ROOM) : samples.nonNegative(ROOM));
+          plantEdgeCases(inputs, at);
           // The expectation grows an element at a time, so it owes nothing to the loop's bounds.
           A[] expected = copy(inputs);
           int done = 0;
@@ -114,8 +117,21 @@ class RuleLoopTest {
             assertThat(update(loop, step, actual, at, length)).isEqualTo(done);
             assertTrue(Arrays.deepEquals(actual, expected), () -> step + " differs at " + at);
           }
-          assertThat(expected[1]).as("the gradient").isEqualTo(inputs[1]);
+          assertTrue(Objects.deepEquals(expected[1], inputs[1]), "the gradient is as it was");
         }
+      }
+    }
+
+    /** Zeros of either sign in all arrays at once, the least gradients, and non-finite ones. */
+    private void plantEdgeCases(A[] inputs, Offsets at) {
+      double least = type == ElementType.FLOAT ? Float.MIN_VALUE : Double.MIN_VALUE;
+      double[] gradients = {0.0, -0.0, least, -least, Double.NaN, Double.NEGATIVE_INFINITY};
+      Samples<A> samples = new Samples<>(type, 0);
+      System.arraycopy(samples.of(gradients), 0, inputs[1], at.gradient, gradients.length);
+      A zeros = samples.of(-0.0, -0.0, 0.0, 0.0);
+      System.arraycopy(zeros, 0, inputs[0], at.weight, 4);
+      for (int i = 2; i < inputs.length; i++) {
+        System.arraycopy(zeros, 0, inputs[i], at.state, 4);
       }
     }
 
@@ -128,15 +144,20 @@ class RuleLoopTest {
         List<?> choices =
             components[i].getType() == boolean.class
                 ? List.of(false, true)
-                : SWITCHES.contains(components[i].getName())
-                    ? List.of(0.0, distinct)
-                    : List.of(distinct);
+                : isSwitch(components[i]) ? List.of(0.0, distinct) : List.of(distinct);
         combinations =
             combinations.stream()
                 .flatMap(head -> choices.stream().map(choice -> append(head, choice)))
                 .toList();
       }
       return combinations.stream().map(this::construct).toList();
+    }
+
+    /** Whether a row of the table makes this number 0, which may turn a branch off. */
+    private boolean isSwitch(RecordComponent number) {
+      return TABLE.stream()
+          .filter(steps::isInstance)
+          .anyMatch(step -> !Exercises.optionsOn(step).contains(number.getName()));
     }
 
     private int update(RuleLoop<Step, A> loop, Step step, A[] arrays, Offsets at, int length) {
