@@ -22,10 +22,12 @@ final class PlainJava implements Contender {
   private final Work work;
   private final int threads;
   private final boolean ceiling;
+  private final NAdamShares shares = new NAdamShares();
   private double power1 = 1;
   private double power2 = 1;
   private float scale = 1;
   private float rate;
+  private float gradientRate;
   private float epsilon;
 
   PlainJava(Scenario scenario, boolean ceiling) {
@@ -60,6 +62,11 @@ final class PlainJava implements Contender {
       double root = Math.sqrt(1 - power2);
       rate = (float) (Algorithm.RATE * root / (1 - power1));
       epsilon = (float) (Algorithm.EPSILON * root);
+      if (algorithm == Algorithm.NADAM) {
+        shares.advance();
+        rate = (float) (Algorithm.RATE * root * shares.ofMean);
+        gradientRate = (float) (Algorithm.RATE * root * shares.ofGradient * scale);
+      }
     }
     sweep(this::update);
   }
@@ -98,6 +105,10 @@ final class PlainJava implements Contender {
         case RMSPROP -> PlainLoops.rmsProp(t.p, g, t.state[0], from, to, scale);
         case ADAM, ADAMW ->
             PlainLoops.adam(t.p, g, t.state[0], t.state[1], from, to, scale, shrink, rate, epsilon);
+        case NADAM ->
+            PlainLoops.nadam(
+                t.p, g, t.state[0], t.state[1], from, to, scale, rate, gradientRate, epsilon);
+        case LION -> PlainLoops.lion(t.p, g, t.state[0], from, to, scale);
       }
     }
     if (work == Work.WHOLE) {

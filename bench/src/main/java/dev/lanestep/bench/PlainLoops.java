@@ -69,6 +69,43 @@ final class PlainLoops {
     }
   }
 
+  /** Takes both rates and epsilon with the corrections folded in. */
+  static void nadam(
+      float[] p,
+      float[] g,
+      float[] m,
+      float[] v,
+      int from,
+      int to,
+      float scale,
+      float meanRate,
+      float gradientRate,
+      float epsilon) {
+    float gain1 = (float) (1 - Algorithm.BETA1) * scale;
+    float gain2 = (float) (1 - Algorithm.BETA2) * scale * scale;
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      float mean = (float) Algorithm.BETA1 * m[i] + gain1 * x;
+      float square = (float) Algorithm.BETA2 * v[i] + gain2 * x * x;
+      m[i] = mean;
+      v[i] = square;
+      p[i] -= (meanRate * mean + gradientRate * x) / ((float) Math.sqrt(square) + epsilon);
+    }
+  }
+
+  /** Takes the sign by scaling and clamping, as C2 on JDK 17 does not vectorize Math.signum. */
+  static void lion(float[] p, float[] g, float[] m, int from, int to, float scale) {
+    float gain1 = (float) (1 - Algorithm.BETA1) * scale;
+    float gain2 = (float) (1 - Algorithm.LION_BETA2) * scale;
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      float mean = m[i];
+      float blend = (float) Algorithm.BETA1 * mean + gain1 * x;
+      m[i] = (float) Algorithm.LION_BETA2 * mean + gain2 * x;
+      p[i] -= Math.min(Math.max(blend * Float.MAX_VALUE, -RATE), RATE);
+    }
+  }
+
   /** Four sums, as C2 does not reorder one; call it on blocks, as they are floats. */
   static double sumSquares(float[] g, int from, int to) {
     float a = 0;

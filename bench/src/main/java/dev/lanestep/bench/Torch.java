@@ -1,6 +1,8 @@
 package dev.lanestep.bench;
 
 import java.util.List;
+import java.util.function.DoubleSupplier;
+import java.util.stream.IntStream;
 import org.bytedeco.javacpp.FloatPointer;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.pytorch.Dispatcher;
@@ -27,15 +29,32 @@ final class Torch {
     return new FloatPointer(tensor.data_ptr());
   }
 
-  /** An operator that has no Java binding, with fixed arguments, called through the dispatcher. */
+  /**
+   * An operator, called through the dispatcher as many have no Java binding. A {@link
+   * DoubleSupplier} among the arguments is read at each call; the others are fixed.
+   *
+   * @param name with any overload after a dot
+   */
   static Runnable operator(String name, Object... arguments) {
-    OperatorHandle handle = Dispatcher.singleton().findSchemaOrThrow("aten::" + name, "");
+    String[] parts = (name + ".").split("\\.", -1);
+    OperatorHandle handle = Dispatcher.singleton().findSchemaOrThrow("aten::" + parts[0], parts[1]);
     IValueVector prepared = new IValueVector();
     for (Object argument : arguments) {
       prepared.push_back(box(argument));
     }
+    int[] varying =
+        IntStream.range(0, arguments.length)
+            .filter(i -> arguments[i] instanceof DoubleSupplier)
+            .toArray();
     IValueVector stack = new IValueVector();
-    return () -> handle.callBoxed(stack.put(prepared)); // A call consumes its stack.
+    return () -> {
+      for (int i : varying) {
+        try (IValue number = box(arguments[i])) {
+          prepared.put(i, number);
+        }
+      }
+      handle.callBoxed(stack.put(prepared)); // A call consumes its stack.
+    };
   }
 
   private static IValue box(Object argument) {
@@ -43,6 +62,12 @@ final class Torch {
       TensorList list = new TensorList();
       tensors.forEach(tensor -> list.push_back((Tensor) tensor));
       return new IValue(new GenericList((Pointer) list));
+    }
+    if (argument instanceof Tensor tensor) {
+      return new IValue(tensor);
+    }
+    if (argument instanceof DoubleSupplier number) {
+      return new IValue(number.getAsDouble());
     }
     if (argument instanceof Double number) {
       return new IValue(number.doubleValue());

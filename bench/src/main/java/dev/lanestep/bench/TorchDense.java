@@ -5,6 +5,7 @@ import static dev.lanestep.bench.Algorithm.RATE;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.DoubleSupplier;
 import org.bytedeco.javacpp.FloatPointer;
 import org.bytedeco.javacpp.PointerScope;
 import org.bytedeco.pytorch.IValue;
@@ -15,8 +16,9 @@ import org.bytedeco.pytorch.TensorVector;
 import org.bytedeco.pytorch.global.torch;
 
 /**
- * PyTorch's fused CPU kernels, and its own RMSprop, which has none. They are called without Python,
- * and all tensors share one step count that is advanced for free, both in the peer's favor.
+ * PyTorch's fused CPU kernels; its own RMSprop, which has none; and the fewest passes that make
+ * NAdam and Lion. They are called without Python, and all tensors share one step count that is
+ * advanced for free, both in the peer's favor.
  */
 final class TorchDense implements Contender {
   private final PointerScope scope = new PointerScope();
@@ -120,7 +122,67 @@ final class TorchDense implements Contender {
               false,
               divisor,
               none);
+      case NADAM -> nadam(counts, divisor);
+      case LION -> lion();
     };
+  }
+
+  /**
+   * Two passes, where torch.optim.NAdam makes seven. NAdam steps along a blend of the new mean and
+   * the gradient, which is what the fused Adam computes if given a smaller beta1. The mean is then
+   * recovered from that blend.
+   */
+  private Runnable nadam(List<Tensor> counts, IValue divisor) {
+    NAdamShares shares = new NAdamShares();
+    DoubleSupplier total = () -> shares.ofMean + shares.ofGradient;
+    DoubleSupplier beta1 = () -> Algorithm.BETA1 * shares.ofMean / total.getAsDouble();
+    // This undoes the kernel's own correction of the mean.
+    DoubleSupplier rate =
+        () -> RATE * total.getAsDouble() * (1 - Math.pow(beta1.getAsDouble(), (double) steps));
+    DoubleSupplier recovery = () -> -shares.ofGradient / shares.ofMean;
+    List<Tensor> means = zeros();
+    Runnable adam =
+        Torch.operator(
+            "_fused_adam_",
+            weights,
+            consumed,
+            means,
+            zeros(),
+            List.of(),
+            counts,
+            rate,
+            beta1,
+            Algorithm.BETA2,
+            0.0,
+            Algorithm.EPSILON,
+            false,
+            false,
+            divisor,
+            new IValue());
+    Runnable recover = Torch.operator("_foreach_lerp_.Scalar", means, consumed, recovery);
+    return () -> {
+      shares.advance();
+      adam.run();
+      recover.run();
+    };
+  }
+
+  /**
+   * Four passes in place, a tensor at a time so that they find it in cache. A sum of micro-batches
+   * is not divided, as that would change no sign.
+   */
+  private Runnable lion() {
+    List<Runnable> passes = new ArrayList<>();
+    for (int i = 0; i < weights.size(); i++) {
+      Tensor mean = torch.zeros_like(weights.get(i));
+      Tensor blend = torch.zeros_like(mean);
+      passes.add(
+          Torch.operator("lerp.Scalar_out", mean, consumed.get(i), 1 - Algorithm.BETA1, blend));
+      passes.add(Torch.operator("sign_", blend));
+      passes.add(Torch.operator("add_.Tensor", weights.get(i), blend, -RATE));
+      passes.add(Torch.operator("lerp_.Scalar", mean, consumed.get(i), 1 - Algorithm.LION_BETA2));
+    }
+    return () -> passes.forEach(Runnable::run);
   }
 
   private List<Tensor> zeros() {
