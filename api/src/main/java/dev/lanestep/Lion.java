@@ -15,7 +15,6 @@ import java.util.List;
 public final class Lion extends Rule {
   private static final Option<Double> BETA1 = Option.fraction("beta1", 0.9);
   private static final Option<Double> BETA2 = Option.fraction("beta2", 0.99);
-  private static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
 
   private final double beta1 = options.get(BETA1);
   private final double beta2 = options.get(BETA2);

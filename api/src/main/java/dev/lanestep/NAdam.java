@@ -22,7 +22,6 @@ public final class NAdam extends Rule {
   private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(true);
   private static final Option<Double> MOMENTUM_DECAY = Option.nonNegative("momentumDecay", 4e-3);
   private static final Option<Boolean> DECOUPLED = Option.flag("decoupledWeightDecay", false);
-  private static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
 
   /** A product this small no longer shows beside 1. */
   private static final double NEGLIGIBLE = 0x1p-54;
