@@ -11,6 +11,8 @@ public enum Feature {
   BFLOAT16,
   /** Clipping by the global norm, which a step must then report. */
   CLIPPING,
+  /** Clipping of each element. */
+  VALUE_CLIPPING,
   /** Weighted micro-batches. */
   ACCUMULATION,
   /** Rates that change with the step count. */
@@ -25,6 +27,8 @@ public enum Feature {
   FREEZING,
   /** Tensors that are parts of one flat array. */
   SLICES,
+  /** Tensors in buffers of every kind, between a position and a limit. */
+  BUFFERS,
   /** Tables with row-sparse gradients. */
   ROWS,
   /** Several threads, and now and then a model large enough for them. */

@@ -16,6 +16,7 @@ import dev.lanestep.reference.TensorSpec.Storage;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
@@ -70,10 +71,11 @@ final class Generator {
       groups.addAll(
           List.of(new Group(rule(), null), new Group(null, rate()), new Group(rule(), rate())));
     }
-    boolean bfloat16 =
-        uses(Feature.BFLOAT16)
-            && rule.allowsBfloat16()
-            && groups.stream().allMatch(g -> g.rule() == null || g.rule().allowsBfloat16());
+    List<RuleSpec> rules =
+        groups.stream().map(group -> Objects.requireNonNullElse(group.rule(), rule)).toList();
+    boolean bfloat16 = uses(Feature.BFLOAT16) && rules.stream().allMatch(RuleSpec::allowsBfloat16);
+    boolean clamps =
+        uses(Feature.VALUE_CLIPPING) && rules.stream().allMatch(RuleSpec::isElementwise);
     List<TensorSpec> tensors = new ArrayList<>();
     for (int i = random.nextInt(uses(Feature.GROUPS) ? 2 : 1, 5); i > 0; i--) {
       boolean doubles = uses(Feature.DOUBLE) && !bfloat16 && !oneIn(4);
@@ -87,7 +89,7 @@ final class Generator {
         round--) {
       addRound(tensors);
     }
-    return new Scenario(new Setup(rule, rate(), settings(bfloat16), tensors), calls);
+    return new Scenario(new Setup(rule, rate(), settings(bfloat16, clamps), tensors), calls);
   }
 
   private RuleSpec rule() {
@@ -120,9 +122,10 @@ final class Generator {
     return new Rate(initial, uses(Feature.SCHEDULES) ? pick(0.0, 0.8, 0.95, 1.1) : 1);
   }
 
-  private Settings settings(boolean bfloat16) {
+  private Settings settings(boolean bfloat16, boolean clamps) {
     return new Settings(
         uses(Feature.CLIPPING) ? pick(1e-6, 0.01, 1.0, 1.0, 1e3, 1e20) : Double.POSITIVE_INFINITY,
+        clamps ? pick(1e-9, 1e-3, 0.3, 1.0, 1e10, 1e20) : Double.POSITIVE_INFINITY,
         uses(Feature.ZEROING),
         uses(Feature.NON_FINITE) ? pick(NonFinite.values()) : NonFinite.FAIL,
         bfloat16 ? StatePrecision.BFLOAT16 : StatePrecision.FULL,
@@ -137,6 +140,9 @@ final class Generator {
       return new TensorSpec(name, precision, Storage.ROWS, rows, width, group);
     }
     Storage storage = uses(Feature.SLICES) && !oneIn(4) ? Storage.SLICE : Storage.ARRAY;
+    if (uses(Feature.BUFFERS) && !oneIn(3)) {
+      storage = Dice.pickFrom(random, Storage.buffers());
+    }
     return new TensorSpec(name, precision, storage, length(), 1, group);
   }
 

@@ -27,7 +27,7 @@ class LanestepDriver implements Driver {
   /** A table's gradient, and how to get at an array of its type. */
   private record Rows<A>(RowGradient<A> gradient, Precision precision, Function<Region, A> array) {
     void set(int[] rows, double[] values) {
-      Region narrowed = new Region(precision, values.length);
+      Region narrowed = Region.allocate(precision, Storage.ARRAY, values.length);
       narrowed.write(values);
       gradient.clear();
       gradient.add(rows, array.apply(narrowed));
@@ -42,24 +42,9 @@ class LanestepDriver implements Driver {
   LanestepDriver(Setup setup, List<Tensor> tensors) {
     this.setup = setup;
     for (Tensor tensor : tensors) {
-      parameters.add(tensor.spec().storage() == Storage.ROWS ? table(tensor) : dense(tensor));
+      parameters.add(tensor.spec().storage() == Storage.ROWS ? table(tensor) : tensor.parameter());
     }
     this.optimizer = build();
-  }
-
-  private static Parameter dense(Tensor tensor) {
-    String name = tensor.spec().name();
-    Region p = tensor.weights();
-    Region g = tensor.gradient();
-    boolean floats = tensor.spec().precision() == Precision.FLOAT;
-    if (tensor.spec().storage() == Storage.ARRAY) {
-      return floats
-          ? Parameter.of(name, p.floats(), g.floats())
-          : Parameter.of(name, p.doubles(), g.doubles());
-    }
-    return floats
-        ? Parameter.of(name, p.floats(), p.offset(), g.floats(), g.offset(), p.length())
-        : Parameter.of(name, p.doubles(), p.offset(), g.doubles(), g.offset(), p.length());
   }
 
   private Parameter table(Tensor tensor) {
@@ -80,6 +65,7 @@ class LanestepDriver implements Driver {
         Optimizer.builder(setup.rule().rule())
             .learningRate(setup.rate())
             .clipNorm(settings.clipNorm())
+            .clipValue(settings.clipValue())
             .zeroGradients(settings.zeroGradients())
             .onNonFinite(settings.onNonFinite())
             .statePrecision(settings.statePrecision())

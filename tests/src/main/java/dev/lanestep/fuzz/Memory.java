@@ -1,13 +1,13 @@
 package dev.lanestep.fuzz;
 
-import dev.lanestep.reference.Precision;
 import dev.lanestep.reference.TensorSpec;
-import dev.lanestep.reference.TensorSpec.Storage;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/** A scenario's arrays. All slices of one precision share an array, between sentinels. */
+/** A scenario's memory. Parts with one precision and storage share theirs, between sentinels. */
 final class Memory {
   /** A stray read of this spoils a result, and a stray write is unlikely to repeat it. */
   private static final double SENTINEL = 12_345;
@@ -16,18 +16,11 @@ final class Memory {
 
   private final List<Tensor> tensors = new ArrayList<>();
   private final List<Region> gaps = new ArrayList<>();
+  private final Map<List<?>, Flat> flats = new HashMap<>();
 
   Memory(List<TensorSpec> specs) {
-    int capacity =
-        specs.stream()
-            .filter(Memory::isSlice)
-            .mapToInt(s -> 2 * (s.length() + 2 * LONGEST_GAP))
-            .sum();
-    Flat floats = new Flat(new Region(Precision.FLOAT, capacity));
-    Flat doubles = new Flat(new Region(Precision.DOUBLE, capacity));
     for (TensorSpec spec : specs) {
-      Flat flat = spec.precision() == Precision.FLOAT ? floats : doubles;
-      tensors.add(new Tensor(spec, allocate(spec, flat), allocate(spec, flat)));
+      tensors.add(new Tensor(spec, allocate(spec, specs), allocate(spec, specs)));
     }
   }
 
@@ -41,14 +34,15 @@ final class Memory {
         .allMatch(x -> x == SENTINEL);
   }
 
-  private static boolean isSlice(TensorSpec spec) {
-    return spec.storage() == Storage.SLICE;
-  }
-
-  private Region allocate(TensorSpec spec, Flat flat) {
-    if (!isSlice(spec)) {
-      return new Region(spec.precision(), spec.length());
+  private Region allocate(TensorSpec spec, List<TensorSpec> all) {
+    if (!spec.storage().isPart()) {
+      return Region.allocate(spec.precision(), spec.storage(), spec.length());
     }
+    int capacity = all.stream().mapToInt(each -> 2 * (each.length() + 2 * LONGEST_GAP)).sum();
+    Flat flat =
+        flats.computeIfAbsent(
+            List.of(spec.precision(), spec.storage()),
+            unused -> new Flat(Region.allocate(spec.precision(), spec.storage(), capacity)));
     // The length picks the gap, so that slices start at all alignments and some of them touch.
     int gap = spec.length() % (LONGEST_GAP + 1);
     guard(flat.take(gap));
@@ -58,13 +52,11 @@ final class Memory {
   }
 
   private void guard(Region gap) {
-    for (int i = 0; i < gap.length(); i++) {
-      gap.set(i, SENTINEL);
-    }
+    gap.fill(SENTINEL);
     gaps.add(gap);
   }
 
-  /** Hands out an array from its start on. */
+  /** Hands out memory from its start on. */
   private static final class Flat {
     private final Region whole;
     private int used;

@@ -1,33 +1,87 @@
 package dev.lanestep.fuzz;
 
+import static java.nio.ByteOrder.BIG_ENDIAN;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import dev.lanestep.Span;
 import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.TensorSpec.Storage;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
 import java.util.Arrays;
 
-/** A run of a {@code float[]} or a {@code double[]}. */
+/** A run of floats or doubles, in an array or a buffer. */
 public final class Region {
-  private final Object array;
+  private final Storage storage;
+  private final Buffer whole;
   private final int offset;
   private final int length;
 
-  private Region(Object array, int offset, int length) {
-    this.array = array;
+  private Region(Storage storage, Buffer whole, int offset, int length) {
+    this.storage = storage;
+    this.whole = whole;
     this.offset = offset;
     this.length = length;
   }
 
-  /** The whole of a new array of zeros. */
-  Region(Precision precision, int length) {
-    this(precision == Precision.FLOAT ? new float[length] : new double[length], 0, length);
+  /** The whole of some new memory, all zeros. */
+  public static Region allocate(Precision precision, Storage storage, int length) {
+    boolean floats = precision == Precision.FLOAT;
+    int size = length * (floats ? Float.BYTES : Double.BYTES);
+    ByteOrder usual = ByteOrder.nativeOrder();
+    ByteOrder other = usual == BIG_ENDIAN ? LITTLE_ENDIAN : BIG_ENDIAN;
+    Buffer whole =
+        switch (storage) {
+          case ARRAY, SLICE, ROWS -> onArray(floats, length);
+          case WRAPPED -> onArray(floats, length + 5).slice(5, length);
+          case DIRECT -> view(floats, ByteBuffer.allocateDirect(size).order(usual));
+          case SWAPPED -> view(floats, ByteBuffer.allocateDirect(size).order(other));
+          case VIEW ->
+              view(floats, ByteBuffer.allocate(size + 1).position(1).order(floats ? usual : other));
+        };
+    return new Region(storage, whole, 0, length);
   }
 
-  /** The whole array of a float tensor. */
+  private static Buffer onArray(boolean floats, int length) {
+    return floats ? FloatBuffer.allocate(length) : DoubleBuffer.allocate(length);
+  }
+
+  private static Buffer view(boolean floats, ByteBuffer bytes) {
+    return floats ? bytes.asFloatBuffer() : bytes.asDoubleBuffer();
+  }
+
+  /** The whole array of a float tensor that is not in a buffer. */
   public float[] floats() {
-    return (float[]) array;
+    return (float[]) whole.array();
   }
 
-  /** The whole array of a double tensor. */
+  /** The whole array of a double tensor that is not in a buffer. */
   public double[] doubles() {
-    return (double[]) array;
+    return (double[]) whole.array();
+  }
+
+  /** A new buffer of a float tensor, with the run from its position to its limit. */
+  public FloatBuffer floatBuffer() {
+    return (FloatBuffer) window();
+  }
+
+  /** A new buffer of a double tensor, with the run from its position to its limit. */
+  public DoubleBuffer doubleBuffer() {
+    return (DoubleBuffer) window();
+  }
+
+  /** The run as an {@link dev.lanestep.Updater} takes it. */
+  public Span span() {
+    boolean floats = whole instanceof FloatBuffer;
+    return switch (storage) {
+      case ARRAY, ROWS -> floats ? Span.of(floats()) : Span.of(doubles());
+      case SLICE -> floats ? Span.of(floats(), offset, length) : Span.of(doubles(), offset, length);
+      case DIRECT, SWAPPED, WRAPPED, VIEW ->
+          floats ? Span.of(floatBuffer()) : Span.of(doubleBuffer());
+    };
   }
 
   /** Where the run starts in the array; 0 without {@link Feature#SLICES}. */
@@ -42,31 +96,47 @@ public final class Region {
 
   /** An element of the run. */
   public double get(int index) {
-    return array instanceof float[] floats ? floats[offset + index] : doubles()[offset + index];
+    return whole instanceof FloatBuffer floats
+        ? floats.get(offset + index)
+        : ((DoubleBuffer) whole).get(offset + index);
   }
 
-  /** Sets an element of the run, rounding the value if the array is of floats. */
+  /** Sets an element of the run, rounding the value if the memory is of floats. */
   public void set(int index, double value) {
-    if (array instanceof float[] floats) {
-      floats[offset + index] = (float) value;
+    if (whole instanceof FloatBuffer floats) {
+      floats.put(offset + index, (float) value);
     } else {
-      doubles()[offset + index] = value;
+      ((DoubleBuffer) whole).put(offset + index, value);
     }
   }
 
-  double[] read() {
+  /** A copy of the run. */
+  public double[] read() {
     double[] values = new double[length];
     Arrays.setAll(values, this::get);
     return values;
   }
 
-  void write(double[] values) {
+  /** Overwrites the run. */
+  public void write(double[] values) {
     for (int i = 0; i < length; i++) {
       set(i, values[i]);
     }
   }
 
-  Region slice(int from, int count) {
-    return new Region(array, offset + from, count);
+  /** Sets every element of the run. */
+  public void fill(double value) {
+    for (int i = 0; i < length; i++) {
+      set(i, value);
+    }
+  }
+
+  /** Part of the run. */
+  public Region slice(int from, int count) {
+    return new Region(storage, whole, offset + from, count);
+  }
+
+  private Buffer window() {
+    return whole.duplicate().limit(offset + length).position(offset);
   }
 }

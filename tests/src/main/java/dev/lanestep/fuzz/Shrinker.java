@@ -51,6 +51,7 @@ final class Shrinker {
     Settings settings = setup.settings();
     Stream.of(
             settings.withClipNorm(Settings.PLAIN.clipNorm()),
+            settings.withClipValue(Settings.PLAIN.clipValue()),
             settings.withZeroGradients(false),
             settings.withOnNonFinite(Settings.PLAIN.onNonFinite()),
             settings.withStatePrecision(Settings.PLAIN.statePrecision()),

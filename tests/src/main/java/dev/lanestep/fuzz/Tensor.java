@@ -1,5 +1,7 @@
 package dev.lanestep.fuzz;
 
+import dev.lanestep.Parameter;
+import dev.lanestep.reference.Precision;
 import dev.lanestep.reference.TensorSpec;
 
 /**
@@ -7,4 +9,27 @@ import dev.lanestep.reference.TensorSpec;
  *
  * @param gradient unused for a table, whose rows arrive through {@link Driver#setRows}
  */
-public record Tensor(TensorSpec spec, Region weights, Region gradient) {}
+public record Tensor(TensorSpec spec, Region weights, Region gradient) {
+  /** A dense tensor as the library takes it. */
+  public Parameter parameter() {
+    String name = spec.name();
+    Region p = weights;
+    Region g = gradient;
+    boolean floats = spec.precision() == Precision.FLOAT;
+    return switch (spec.storage()) {
+      case ARRAY ->
+          floats
+              ? Parameter.of(name, p.floats(), g.floats())
+              : Parameter.of(name, p.doubles(), g.doubles());
+      case SLICE ->
+          floats
+              ? Parameter.of(name, p.floats(), p.offset(), g.floats(), g.offset(), p.length())
+              : Parameter.of(name, p.doubles(), p.offset(), g.doubles(), g.offset(), p.length());
+      case DIRECT, SWAPPED, WRAPPED, VIEW ->
+          floats
+              ? Parameter.of(name, p.floatBuffer(), g.floatBuffer())
+              : Parameter.of(name, p.doubleBuffer(), g.doubleBuffer());
+      case ROWS -> throw new IllegalStateException(name + " is a table");
+    };
+  }
+}

@@ -17,6 +17,7 @@ import static dev.lanestep.reference.Option.MOMENTUM;
 import static dev.lanestep.reference.Option.MOMENTUM_DECAY;
 import static dev.lanestep.reference.Option.NESTEROV;
 import static dev.lanestep.reference.Option.PLACEMENT;
+import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
 import static dev.lanestep.reference.Option.WEIGHT_DECAY;
 
 import dev.lanestep.AdaGrad;
@@ -43,11 +44,14 @@ public enum Algorithm {
   SGD(
       Sgd.defaults(),
       SgdFormula::new,
-      Map.of(MOMENTUM, 0.0, NESTEROV, false, AVERAGED_MOMENTUM, false, WEIGHT_DECAY, 0.0),
+      union(
+          Map.of(MOMENTUM, 0.0, NESTEROV, false, WEIGHT_DECAY, 0.0),
+          Map.of(AVERAGED_MOMENTUM, false, RATE_IN_MOMENTUM, false)),
       Map.of(WEIGHT_DECAY, 0.1),
       Map.of(MOMENTUM, 0.9),
       Map.of(MOMENTUM, 0.8, AVERAGED_MOMENTUM, true, WEIGHT_DECAY, 0.1),
-      Map.of(MOMENTUM, 0.9, NESTEROV, true, WEIGHT_DECAY, 0.1)),
+      Map.of(MOMENTUM, 0.9, NESTEROV, true, WEIGHT_DECAY, 0.1),
+      Map.of(MOMENTUM, 0.9, NESTEROV, true, RATE_IN_MOMENTUM, true, WEIGHT_DECAY, 0.1)),
   ADA_GRAD(
       AdaGrad.defaults(),
       AdaGradFormula::new,

@@ -71,6 +71,13 @@ public record Interval(double low, double high, Precision precision) {
     return precision.between(Math.max(low, other.low), Math.max(high, other.high));
   }
 
+  /** Clamped to a magnitude, which may itself have been rounded. */
+  Interval clamped(double limit) {
+    return isBounded()
+        ? rounded(Math.min(Math.max(low, -limit), limit), Math.min(Math.max(high, -limit), limit))
+        : this;
+  }
+
   /** From -1 to 1 wherever rounding could decide the sign. */
   Interval sign() {
     return isBounded() ? precision.between(Math.signum(low), Math.signum(high)) : this;

@@ -10,6 +10,7 @@ public enum Option {
   MOMENTUM("momentum", Kind.FRACTION),
   NESTEROV("nesterov", Kind.FLAG),
   AVERAGED_MOMENTUM("averagedMomentum", Kind.FLAG, MOMENTUM),
+  RATE_IN_MOMENTUM("rateInMomentum", Kind.FLAG, MOMENTUM),
   INITIAL_ACCUMULATOR("initialAccumulator", Kind.AMOUNT),
   DECAY("decay", Kind.FRACTION),
   CENTERED("centered", Kind.FLAG),

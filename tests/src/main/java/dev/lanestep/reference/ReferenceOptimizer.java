@@ -168,7 +168,11 @@ public final class ReferenceOptimizer {
     private List<Interval> clipped(ReferenceTensor tensor) {
       List<Interval> mean = Objects.requireNonNull(gradients.get(tensor));
       Interval factor = clipFactor();
-      return setup.settings().clips() ? mean.stream().map(g -> g.times(factor)).toList() : mean;
+      double most = setup.settings().clipValue();
+      return mean.stream()
+          .map(g -> setup.settings().clips() ? g.times(factor) : g)
+          .map(g -> g.largest() > most ? g.clamped(most) : g)
+          .toList();
     }
 
     private Interval clipFactor() {

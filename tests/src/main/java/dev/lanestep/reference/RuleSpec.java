@@ -71,6 +71,11 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     return !flag(Option.CENTERED) && !flag(Option.AMS_GRAD);
   }
 
+  /** Whether an element's update depends on its own gradient alone, as a clip by value needs. */
+  public boolean isElementwise() {
+    return algorithm != Algorithm.NATURAL_GRADIENT;
+  }
+
   /** The library's rule with these options. */
   public Rule rule() {
     Rule rule = algorithm.libraryDefaults();
@@ -83,6 +88,11 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
   /** The names of its state arrays. */
   public List<String> stateNames() {
     return formula().moments().stream().map(Moment::name).toList();
+  }
+
+  /** What one of them starts at. */
+  public double initialState(String name) {
+    return formula().moments().get(stateNames().indexOf(name)).initial();
   }
 
   /** The documented limit on a gradient after clipping. */

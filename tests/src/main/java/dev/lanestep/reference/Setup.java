@@ -12,10 +12,12 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
   /**
    * The settings that apply to the whole optimizer.
    *
-   * @param clipNorm infinite when clipping is off
+   * @param clipNorm infinite when clipping by the norm is off
+   * @param clipValue infinite when clipping by value is off
    */
   public record Settings(
       double clipNorm,
+      double clipValue,
       boolean zeroGradients,
       NonFinite onNonFinite,
       StatePrecision statePrecision,
@@ -23,36 +25,47 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
       implements Serializable {
     /** The library's defaults, on one thread. */
     public static final Settings PLAIN =
-        new Settings(Double.POSITIVE_INFINITY, false, NonFinite.FAIL, StatePrecision.FULL, 1);
+        new Settings(
+            Double.POSITIVE_INFINITY,
+            Double.POSITIVE_INFINITY,
+            false,
+            NonFinite.FAIL,
+            StatePrecision.FULL,
+            1);
 
-    /** Whether clipping is on. */
+    /** Whether clipping by the norm is on. */
     public boolean clips() {
       return clipNorm < Double.POSITIVE_INFINITY;
     }
 
-    /** A copy with another clipping threshold. */
+    /** A copy with another limit on the norm. */
     public Settings withClipNorm(double value) {
-      return new Settings(value, zeroGradients, onNonFinite, statePrecision, threads);
+      return new Settings(value, clipValue, zeroGradients, onNonFinite, statePrecision, threads);
+    }
+
+    /** A copy with another limit on each element. */
+    public Settings withClipValue(double value) {
+      return new Settings(clipNorm, value, zeroGradients, onNonFinite, statePrecision, threads);
     }
 
     /** A copy with zeroing on or off. */
     public Settings withZeroGradients(boolean value) {
-      return new Settings(clipNorm, value, onNonFinite, statePrecision, threads);
+      return new Settings(clipNorm, clipValue, value, onNonFinite, statePrecision, threads);
     }
 
     /** A copy with another policy for bad gradients. */
     public Settings withOnNonFinite(NonFinite value) {
-      return new Settings(clipNorm, zeroGradients, value, statePrecision, threads);
+      return new Settings(clipNorm, clipValue, zeroGradients, value, statePrecision, threads);
     }
 
     /** A copy with another precision of state. */
     public Settings withStatePrecision(StatePrecision value) {
-      return new Settings(clipNorm, zeroGradients, onNonFinite, value, threads);
+      return new Settings(clipNorm, clipValue, zeroGradients, onNonFinite, value, threads);
     }
 
     /** A copy with another number of threads. */
     public Settings withThreads(int value) {
-      return new Settings(clipNorm, zeroGradients, onNonFinite, statePrecision, value);
+      return new Settings(clipNorm, clipValue, zeroGradients, onNonFinite, statePrecision, value);
     }
   }
 

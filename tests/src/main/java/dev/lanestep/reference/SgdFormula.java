@@ -4,6 +4,7 @@ import static dev.lanestep.reference.Moment.Growth.LINEAR;
 import static dev.lanestep.reference.Option.AVERAGED_MOMENTUM;
 import static dev.lanestep.reference.Option.MOMENTUM;
 import static dev.lanestep.reference.Option.NESTEROV;
+import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
 
 import java.util.List;
 
@@ -26,11 +27,14 @@ final class SgdFormula extends Formula {
     }
     boolean averaged = rule.flag(AVERAGED_MOMENTUM);
     boolean nesterov = rule.flag(NESTEROV);
+    boolean rateInside = rule.flag(RATE_IN_MOMENTUM);
     return withDecayInGradient(
         (p, g, state) -> {
-          Interval b = averaged ? average(state[0], mu, g) : state[0].times(mu).plus(g);
+          Interval push = rateInside ? g.times(rate) : g;
+          Interval b = averaged ? average(state[0], mu, push) : state[0].times(mu).plus(push);
           state[0] = b;
-          return p.minus((nesterov ? g.plus(b.times(mu)) : b).times(rate));
+          Interval direction = nesterov ? push.plus(b.times(mu)) : b;
+          return p.minus(rateInside ? direction : direction.times(rate));
         });
   }
 }

@@ -1,6 +1,7 @@
 package dev.lanestep.reference;
 
 import java.io.Serializable;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,25 @@ public record TensorSpec(
     /** In parts of one flat array. */
     SLICE,
     /** In a table, with a gradient for some rows only. */
-    ROWS
+    ROWS,
+    /** In parts of a direct buffer, in the machine's byte order. */
+    DIRECT,
+    /** In parts of a direct buffer, in the other byte order. */
+    SWAPPED,
+    /** In parts of a buffer that wraps part of an array. */
+    WRAPPED,
+    /** In parts of a view of a byte array, at an odd address. */
+    VIEW;
+
+    /** Those that reach the optimizer as buffers. */
+    public static List<Storage> buffers() {
+      return List.of(DIRECT, SWAPPED, WRAPPED, VIEW);
+    }
+
+    /** Whether other memory lies on both sides. */
+    public boolean isPart() {
+      return this != ARRAY && this != ROWS;
+    }
   }
 
   /** What a parameter's group overrides; null leaves it to the optimizer. */

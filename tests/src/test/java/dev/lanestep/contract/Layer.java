@@ -4,6 +4,9 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.RowGradient;
 import dev.lanestep.Rule;
+import dev.lanestep.fuzz.Region;
+import dev.lanestep.fuzz.Tensor;
+import dev.lanestep.reference.TensorSpec;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -12,17 +15,12 @@ final class Layer {
   /** A vector of the widest kind and a tail, in rows of three. */
   static final int LENGTH = 21;
 
-  /** Surrounds a slice, and would show in a norm if it were read. */
-  private static final double SENTINEL = 7777;
-
   final Parameter parameter;
   private final Storage storage;
   private final int length;
   private final int width;
-  private final int weightAt;
-  private final int gradientAt;
-  private final Object weights;
-  private final Object gradient;
+  private final Guarded weights;
+  private final Guarded gradient;
   private RowGradient<?> rows;
 
   /** A layer of {@link #LENGTH} equal weights. */
@@ -39,13 +37,15 @@ final class Layer {
     this.storage = storage;
     this.length = initial.length;
     this.width = width;
-    this.weightAt = storage.isSlice() ? 3 : 0;
-    this.gradientAt = storage.isSlice() ? 10 : 0;
-    this.weights = typed(filled(length + 2 * weightAt, SENTINEL));
-    this.gradient = typed(filled(length + 2 * gradientAt, SENTINEL));
-    System.arraycopy(typed(initial), 0, weights, weightAt, length);
-    System.arraycopy(typed(new double[length]), 0, gradient, gradientAt, length);
-    this.parameter = storage.isDouble() ? ofDoubles(name) : ofFloats(name);
+    this.weights = new Guarded(storage.type(), storage.layout(), length, 3);
+    this.gradient = new Guarded(storage.type(), storage.layout(), length, 10);
+    weights.write(initial);
+    TensorSpec spec =
+        new TensorSpec(name, storage.type(), storage.layout(), length, 1, TensorSpec.Group.NONE);
+    this.parameter =
+        storage.isRows()
+            ? table(name)
+            : new Tensor(spec, weights.region, gradient.region).parameter();
   }
 
   static double[] filled(int length, double value) {
@@ -72,7 +72,7 @@ final class Layer {
       rows.clear();
       addToGradient(values);
     } else {
-      System.arraycopy(typed(values), 0, gradient, gradientAt, length);
+      gradient.write(values);
     }
   }
 
@@ -96,12 +96,12 @@ final class Layer {
   }
 
   double[] weights() {
-    return read(weights, weightAt);
+    return weights.read();
   }
 
   /** The dense gradient. */
   double[] gradient() {
-    return read(gradient, gradientAt);
+    return gradient.read();
   }
 
   boolean isGradientClear() {
@@ -110,53 +110,20 @@ final class Layer {
         : Arrays.equals(gradient(), filled(length, 0));
   }
 
-  private Parameter ofFloats(String name) {
-    float[] p = (float[]) weights;
-    float[] g = (float[]) gradient;
-    if (storage.isRows()) {
-      RowGradient<float[]> sparse = RowGradient.ofFloats(length / width, width);
-      rows = sparse;
-      return Parameter.ofRows(name, p, sparse);
-    }
-    return storage.isSlice()
-        ? Parameter.of(name, p, weightAt, g, gradientAt, length)
-        : Parameter.of(name, p, g);
-  }
-
-  private Parameter ofDoubles(String name) {
-    double[] p = (double[]) weights;
-    double[] g = (double[]) gradient;
-    if (storage.isRows()) {
+  private Parameter table(String name) {
+    if (storage.isDouble()) {
       RowGradient<double[]> sparse = RowGradient.ofDoubles(length / width, width);
       rows = sparse;
-      return Parameter.ofRows(name, p, sparse);
+      return Parameter.ofRows(name, weights.region.doubles(), sparse);
     }
-    return storage.isSlice()
-        ? Parameter.of(name, p, weightAt, g, gradientAt, length)
-        : Parameter.of(name, p, g);
+    RowGradient<float[]> sparse = RowGradient.ofFloats(length / width, width);
+    rows = sparse;
+    return Parameter.ofRows(name, weights.region.floats(), sparse);
   }
 
   private Object typed(double[] values) {
-    if (storage.isDouble()) {
-      return values;
-    }
-    float[] floats = new float[values.length];
-    for (int i = 0; i < floats.length; i++) {
-      floats[i] = (float) values[i];
-    }
-    return floats;
-  }
-
-  private double[] read(Object array, int at) {
-    double[] values = new double[length];
-    for (int i = -at; i < length + at; i++) {
-      double value = array instanceof float[] floats ? floats[at + i] : ((double[]) array)[at + i];
-      if (i >= 0 && i < length) {
-        values[i] = value;
-      } else if (value != SENTINEL) {
-        throw new AssertionError("element " + i + ", outside the slice, became " + value);
-      }
-    }
-    return values;
+    Region copy = Region.allocate(storage.type(), TensorSpec.Storage.ARRAY, values.length);
+    copy.write(values);
+    return storage.isDouble() ? copy.doubles() : copy.floats();
   }
 }

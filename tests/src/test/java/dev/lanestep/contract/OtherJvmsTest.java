@@ -4,11 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -23,42 +20,28 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OtherJvmsTest {
   private static final String MODULE = "--add-modules=jdk.incubator.vector";
   private static final String VECTOR = "-Dlanestep.backend=vector";
-  private static final String CLASS_PATH = System.getProperty("java.class.path");
 
   @TempDir private Path directory;
-
-  private record Output(int exitCode, List<String> out, List<String> err) {
-    /** Nothing is on standard output but what {@link Fingerprint} prints. */
-    void assertRan(String backend, String path) {
-      assertThat(exitCode).as("%s", err).isZero();
-      assertThat(out).hasSize(3).endsWith(path, Fingerprint.EXPECTED);
-      assertThat(out.get(0)).matches(backend);
-    }
-
-    List<String> log() {
-      return err.stream().filter(line -> line.contains("Lanestep runs")).toList();
-    }
-  }
 
   @ParameterizedTest
   @ValueSource(ints = {16, 32, 64})
   void everyVectorWidthGivesTheSameBits(int maxBytes) throws Exception {
-    Output output = run(Fingerprint.class, MODULE, VECTOR, "-XX:MaxVectorSize=" + maxBytes);
-    output.assertRan(maxBytes == 16 ? "vector, 128-bit" : "vector, \\d+-bit", "class path");
-    assertThat(output.log()).isEmpty();
+    ChildJvm output = run(Fingerprint.class, MODULE, VECTOR, "-XX:MaxVectorSize=" + maxBytes);
+    assertRan(output, maxBytes == 16 ? "vector, 128-bit" : "vector, \\d+-bit", "class path");
+    assertThat(log(output)).isEmpty();
   }
 
   @Test
   void aForcedScalarBackendGivesTheSameBitsAndLogsNothing() throws Exception {
-    Output output = run(Fingerprint.class, MODULE, "-Dlanestep.backend=scalar");
-    output.assertRan("scalar: forced by -Dlanestep.backend=scalar.*", "class path");
-    assertThat(output.log()).isEmpty();
+    ChildJvm output = run(Fingerprint.class, MODULE, "-Dlanestep.backend=scalar");
+    assertRan(output, "scalar: forced by -Dlanestep.backend=scalar.*", "class path");
+    assertThat(log(output)).isEmpty();
   }
 
   @Test
   void theSwitchToVectorLoopsInMidRunChangesNoBit() throws Exception {
     // The narrowest vectors are the likeliest to have an operation that C2 cannot compile.
-    assertThat(run(SwitchingRun.class, MODULE, "-XX:MaxVectorSize=16").out)
+    assertThat(run(SwitchingRun.class, MODULE, "-XX:MaxVectorSize=16").out())
         .containsExactly("cold", "warm", Fingerprint.EXPECTED);
   }
 
@@ -69,9 +52,9 @@ class OtherJvmsTest {
     MODULE + " -XX:MaxVectorSize=8, remove -XX:MaxVectorSize"
   })
   void theFallbackIsLoggedOnceWithItsRemedy(String flags, String remedy) throws Exception {
-    Output output = run(Fingerprint.class, flags.split(" "));
-    output.assertRan("scalar: .*" + remedy + ".*", "class path");
-    assertThat(output.log()).singleElement().asString().contains(remedy);
+    ChildJvm output = run(Fingerprint.class, flags.split(" "));
+    assertRan(output, "scalar: .*" + remedy + ".*", "class path");
+    assertThat(log(output)).singleElement().asString().contains(remedy);
   }
 
   @ParameterizedTest
@@ -81,41 +64,36 @@ class OtherJvmsTest {
     "-Dlanestep.backend=gpu, 'lanestep.backend must be scalar or vector, but is \"gpu\"'"
   })
   void aBackendThatCannotBeHadFailsLoudly(String flags, String message) throws Exception {
-    Output output = run(Fingerprint.class, flags.split(" "));
-    assertThat(output.exitCode).isOne();
-    assertThat(output.out).isEmpty();
-    assertThat(output.err).anyMatch(line -> line.contains("IllegalStateException: " + message));
+    ChildJvm output = run(Fingerprint.class, flags.split(" "));
+    assertThat(output.exitCode()).isOne();
+    assertThat(output.out()).isEmpty();
+    assertThat(output.err()).anyMatch(line -> line.contains("IllegalStateException: " + message));
   }
 
   @Test
   void bothBackendsWorkOnTheModulePath() throws Exception {
     String modules =
-        Stream.of(CLASS_PATH.split(File.pathSeparator))
+        Stream.of(ChildJvm.CLASS_PATH.split(File.pathSeparator))
             .filter(
                 entry -> entry.matches(".*(\\b(kernel|api).target\\b|jackson-|lanestep-(k|a)).*"))
             .collect(Collectors.joining(File.pathSeparator, "--module-path=", ""));
     String root = "--add-modules=dev.lanestep";
-    run(Fingerprint.class, modules, root, MODULE, VECTOR).assertRan("vector, .*", "module path");
-    run(Fingerprint.class, modules, root).assertRan("scalar: .*--add-modules.*", "module path");
+    assertRan(run(Fingerprint.class, modules, root, MODULE, VECTOR), "vector, .*", "module path");
+    assertRan(run(Fingerprint.class, modules, root), "scalar: .*--add-modules.*", "module path");
   }
 
-  private Output run(Class<?> main, String... flags) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of(flags));
-    command.addAll(List.of("-cp", CLASS_PATH, main.getName()));
-    Path out = directory.resolve("out");
-    Path err = directory.resolve("err");
-    Process process =
-        new ProcessBuilder(command)
-            .redirectOutput(out.toFile())
-            .redirectError(err.toFile())
-            .start();
-    try {
-      assertThat(process.waitFor(3, TimeUnit.MINUTES)).as("the JVM ends").isTrue();
-    } finally {
-      process.destroyForcibly();
-    }
-    return new Output(process.exitValue(), Files.readAllLines(out), Files.readAllLines(err));
+  private ChildJvm run(Class<?> main, String... flags) throws IOException, InterruptedException {
+    return ChildJvm.run(directory, main, flags);
+  }
+
+  /** Nothing is on standard output but what {@link Fingerprint} prints. */
+  private static void assertRan(ChildJvm output, String backend, String path) {
+    assertThat(output.exitCode()).as("%s", output.err()).isZero();
+    assertThat(output.out()).hasSize(3).endsWith(path, Fingerprint.EXPECTED);
+    assertThat(output.out().get(0)).matches(backend);
+  }
+
+  private static List<String> log(ChildJvm output) {
+    return output.err().stream().filter(line -> line.contains("Lanestep runs")).toList();
   }
 }

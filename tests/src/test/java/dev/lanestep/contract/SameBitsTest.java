@@ -32,7 +32,7 @@ class SameBitsTest {
   @Test
   void elementsAtChunkBordersStepAsTheyWouldAnywhere() {
     Setup.forEach(
-        setup -> setup.isElementwise() && !setup.storage().isCompact() && setup.storage().isSlice(),
+        setup -> setup.isElementwise() && !setup.storage().isCompact() && setup.storage().isPart(),
         setup -> {
           for (int border : BORDERS) {
             double[] expected = lastWeights(setup, 16);
@@ -61,9 +61,9 @@ class SameBitsTest {
   }
 
   @Test
-  void slicesStepAsWholeArraysDo() {
+  void slicesAndBuffersStepAsWholeArraysDo() {
     Setup.forEach(
-        setup -> setup.storage().isSlice(),
+        setup -> setup.storage().isPart(),
         setup -> {
           Setup whole = new Setup(setup.spec(), setup.storage().whole());
           int length = BORDERS[0] + 21;
@@ -92,7 +92,7 @@ class SameBitsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"DOUBLE", "BFLOAT16"})
+  @EnumSource(names = {"DOUBLE", "BFLOAT16", "FLOAT_DIRECT"})
   void theThreadCountChangesNothingForAnyPrecision(Storage storage) {
     compareThreads(new Setup(Algorithm.ADAM.defaults(), storage));
   }

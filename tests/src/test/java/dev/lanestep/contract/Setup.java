@@ -42,9 +42,8 @@ record Setup(RuleSpec spec, Storage storage) {
         : this;
   }
 
-  /** Whether an element's update depends on its own gradient alone; the natural one's does not. */
   boolean isElementwise() {
-    return spec.has(Option.WEIGHT_DECAY);
+    return spec.isElementwise();
   }
 
   Optimizer.Builder optimizer(Layer layer) {

@@ -2,8 +2,12 @@ package dev.lanestep.contract;
 
 import dev.lanestep.StatePrecision;
 import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.TensorSpec;
 
-/** Every way of holding a parameter: the type, the state's precision, and the gradient's layout. */
+/**
+ * Ways of holding a parameter: the type or the state's precision, then the layout. Each kind of
+ * buffer stands here in one type, and in all of them in {@link BufferTest}.
+ */
 enum Storage {
   FLOAT,
   DOUBLE,
@@ -13,7 +17,18 @@ enum Storage {
   BFLOAT16_SLICE,
   FLOAT_ROWS,
   DOUBLE_ROWS,
-  BFLOAT16_ROWS;
+  BFLOAT16_ROWS,
+  FLOAT_DIRECT,
+  DOUBLE_SWAPPED,
+  FLOAT_WRAPPED,
+  BFLOAT16_VIEW;
+
+  TensorSpec.Storage layout() {
+    int cut = name().indexOf('_');
+    return cut < 0
+        ? TensorSpec.Storage.ARRAY
+        : TensorSpec.Storage.valueOf(name().substring(cut + 1));
+  }
 
   boolean isDouble() {
     return name().startsWith("DOUBLE");
@@ -23,8 +38,9 @@ enum Storage {
     return name().startsWith("BFLOAT16");
   }
 
-  boolean isSlice() {
-    return name().endsWith("SLICE");
+  /** Whether it is a slice or a buffer. */
+  boolean isPart() {
+    return layout().isPart();
   }
 
   boolean isRows() {

@@ -58,6 +58,16 @@ class FuzzerTest {
   }
 
   @Test
+  void anUpdaterFollowsTheReference() {
+    Fuzzer fuzzer = Fuzzer.of(new UpdaterSubject());
+
+    assertThat(fuzzer.run(0, Long.getLong("lanestep.test.cases", 150))).isEmpty();
+    assertThat(fuzzer.tally.values - fuzzer.tally.unbounded)
+        .as("values with a bound")
+        .isGreaterThan(100_000);
+  }
+
+  @Test
   void aSumOfMicroBatchesWhoseNormOverflowsMayBeRefused() {
     TensorSpec tensor =
         new TensorSpec(

@@ -2,6 +2,7 @@ package dev.lanestep.fuzz;
 
 import static dev.lanestep.fuzz.Feature.ACCUMULATION;
 import static dev.lanestep.fuzz.Feature.BFLOAT16;
+import static dev.lanestep.fuzz.Feature.BUFFERS;
 import static dev.lanestep.fuzz.Feature.CHECKPOINTS;
 import static dev.lanestep.fuzz.Feature.CLIPPING;
 import static dev.lanestep.fuzz.Feature.DOUBLE;
@@ -11,6 +12,7 @@ import static dev.lanestep.fuzz.Feature.NON_FINITE;
 import static dev.lanestep.fuzz.Feature.ROWS;
 import static dev.lanestep.fuzz.Feature.SCHEDULES;
 import static dev.lanestep.fuzz.Feature.SLICES;
+import static dev.lanestep.fuzz.Feature.VALUE_CLIPPING;
 import static dev.lanestep.fuzz.Feature.ZEROING;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -114,7 +116,18 @@ class ReferencePropertiesTest {
 
   @Property(seed = "18", tries = 1)
   void checkpoints(@ForAll long seed) {
-    everyRowFollowsTheReference(seed, CHECKPOINTS, ACCUMULATION, FREEZING, ROWS, SCHEDULES);
+    everyRowFollowsTheReference(
+        seed, CHECKPOINTS, ACCUMULATION, FREEZING, ROWS, BUFFERS, SCHEDULES);
+  }
+
+  @Property(seed = "19")
+  void buffers(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, BUFFERS, ACCUMULATION, ZEROING, NON_FINITE, DOUBLE);
+  }
+
+  @Property(seed = "20")
+  void clippingByValue(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, VALUE_CLIPPING, ACCUMULATION, CLIPPING, NON_FINITE, ROWS);
   }
 
   private static void everyRowFollowsTheReference(long seed, Feature... features) {

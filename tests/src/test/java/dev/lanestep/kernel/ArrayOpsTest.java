@@ -50,6 +50,7 @@ class ArrayOpsTest {
           for (int length = 0; length <= LONGEST_SUM; length++) {
             ops.scale(target, 0, source, length % 2, 0.5, length);
             ops.addScaled(target, 0, source, length % 2, 0.5, length);
+            ops.clamp(target, 0, source, length % 2, 0.5, length);
             ops.flush(target, 0, length, length % 2);
             ops.sumSquares(source, 0, length, partials);
           }
@@ -114,6 +115,10 @@ class ArrayOpsTest {
         samples,
         (target, at, source, from, n) -> ops.fill(target, at, n, 0.3),
         (target, source) -> factor);
+    check(
+        samples,
+        (target, at, source, from, n) -> ops.clamp(target, at, source, from, 0.3, n),
+        (target, source) -> Math.abs(source) > factor ? Math.copySign(factor, source) : source);
   }
 
   /** One operation on floats, done in double and then rounded, is that operation in float. */
