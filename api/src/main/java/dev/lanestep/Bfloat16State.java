@@ -55,6 +55,30 @@ final class Bfloat16State implements State<float[]> {
     }
   }
 
+  /** Copies a piece of one moment to the start of a tile, in the order of its elements. */
+  void getBits(int moment, int at, int length, short[] tile) {
+    int[] source = packed[moment];
+    int first = pairAt(at);
+    int pairs = pairs(length);
+    for (int i = 0; i < pairs; i++) {
+      tile[i] = (short) (source[first + i] >>> 16);
+      tile[pairs + i] = (short) source[first + i];
+    }
+  }
+
+  /** Undoes {@link #getBits}, and touches no other piece or moment. */
+  void setBits(int moment, int at, int length, short[] tile) {
+    int[] target = packed[moment];
+    int first = pairAt(at);
+    int pairs = pairs(length);
+    if (length % 2 == 1) {
+      tile[length] = 0; // The partner of the odd one out.
+    }
+    for (int i = 0; i < pairs; i++) {
+      target[first + i] = (tile[i] << 16) | Short.toUnsignedInt(tile[pairs + i]);
+    }
+  }
+
   private int pairAt(int at) {
     return at < width ? at / 2 : at / width * pairs(width) + at % width / 2;
   }

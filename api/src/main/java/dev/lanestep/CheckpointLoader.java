@@ -9,47 +9,36 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.IntConsumer;
 
 /**
  * Loads a checkpoint: the constructor checks everything, and only {@link #apply} changes anything.
  */
 final class CheckpointLoader {
-  private static final Set<String> GLOBAL_KEYS =
-      Set.of(Keys.FORMAT, Keys.VERSION, Keys.STEP, Keys.ACCUMULATING, Keys.UNIT, Keys.TOTAL);
-  private static final int LONGEST_ROLE = 64;
-
   /** What the file says of one parameter; {@code rows} are those of a sparse accumulator. */
   private record Restored(
       SavedTensor<?> saved, long steps, boolean frozen, boolean pending, int rows) {}
 
   private final Model model;
-  private final Map<String, SavedTensor<?>> byName = new LinkedHashMap<>();
   private final SafetensorsReader file;
   private final CheckpointMetadata metadata;
   private final Map<String, Rule> matchedRules = new HashMap<>();
   private final List<Restored> parameters = new ArrayList<>();
   private final List<Section> sections = new ArrayList<>();
+  private final Layout layout;
   private final long steps;
   private final boolean accumulating;
   private final double unit;
   private final double total;
 
-  private CheckpointLoader(FileInput.Source source, Model model) throws IOException {
+  private CheckpointLoader(FileInput.Reads reads, long size, Model model) throws IOException {
     this.model = model;
-    int longestName = 0;
-    for (Tensor<?> tensor : model.tensors) {
-      SavedTensor<?> saved = new SavedTensor<>(tensor);
-      byName.put(saved.escapedName, saved);
-      longestName = Math.max(longestName, saved.escapedName.length());
-    }
-    file = new SafetensorsReader(source, this::isOwnKey, longestName + LONGEST_ROLE);
-    metadata = new CheckpointMetadata(file.header.metadata);
-    metadata.checkFormat();
-    file.verify(); // First, so that damage is not reported as some mismatch.
+    Keys keys = new Keys(model);
+    file = new SafetensorsReader(reads, size, model.maxThreads, keys);
+    metadata = new CheckpointMetadata(file.header);
+    file.verify(metadata::checkFormat); // First, so that damage is not reported as some mismatch.
     steps = metadata.count(Keys.STEP);
     accumulating = metadata.flag(Keys.ACCUMULATING);
     unit = metadata.amount(Keys.UNIT);
@@ -57,13 +46,16 @@ final class CheckpointLoader {
     if (total == 0 ? unit != 0 : !(accumulating && unit > 0 && total >= 1)) {
       throw SafetensorsHeader.damaged("its accumulation is inconsistent");
     }
-    for (SavedTensor<?> saved : byName.values()) {
+    for (SavedTensor<?> saved : keys.tensors) {
       parameters.add(match(saved));
     }
-    refuseStranger();
-    file.arrange(sections);
+    if (file.header.stranger != null) {
+      throw new IOException(
+          "it has " + keys.describeUnknown(file.header.stranger) + ", which this optimizer lacks");
+    }
+    layout = file.arrange(sections);
     for (Restored parameter : parameters) {
-      checkRows(parameter);
+      readRows(parameter, row -> {});
     }
   }
 
@@ -81,8 +73,7 @@ final class CheckpointLoader {
       throws IOException {
     String failure = "cannot load " + path;
     try {
-      CheckpointLoader loader =
-          new CheckpointLoader(new FileInput.Source(reads, size, model.maxThreads), model);
+      CheckpointLoader loader = new CheckpointLoader(reads, size, model);
       failure = "the optimizer needs another load, as it read only part of " + path;
       loader.apply(accumulation);
       return loader.steps;
@@ -99,10 +90,11 @@ final class CheckpointLoader {
       SavedTensor<?> saved = parameter.saved;
       model.set(saved.tensor, parameter.steps, parameter.frozen);
       if (parameter.pending && saved.isSparse()) {
-        saved.restoreRows(file.peek(saved.key(Keys.ACCUMULATED_ROWS)), parameter.rows);
+        saved.sparseSum().clear();
+        readRows(parameter, saved::addRow);
       }
     }
-    file.read(sections);
+    file.read(layout, model.buffers::areReachable);
     accumulation.drop();
     accumulation.used = accumulating;
     accumulation.unit = unit;
@@ -110,32 +102,23 @@ final class CheckpointLoader {
     model.partlyLoaded = false;
   }
 
-  private boolean isOwnKey(String key) {
-    int slash = key.indexOf('/');
-    if (slash < 0) {
-      return GLOBAL_KEYS.contains(key);
-    }
-    SavedTensor<?> saved = byName.get(key.substring(slash + 1));
-    return saved != null && saved.hasRole(key.substring(0, slash));
-  }
-
   private Restored match(SavedTensor<?> saved) throws IOException {
-    if (!file.header.tensors.containsKey(saved.key(Keys.WEIGHTS))) {
+    if (!file.header.hasTensor(saved.key(SavedTensor.WEIGHTS))) {
       throw new IOException("it has no " + saved.tensor.parameter);
     }
     matchRule(saved);
-    boolean frozen = metadata.flag(saved.key(Keys.FROZEN));
+    boolean frozen = metadata.flag(saved.key(SavedTensor.FROZEN));
     boolean pending = total > 0 && !frozen;
-    matchSections(saved, saved.weightsAndState(model.workspace));
+    matchSections(saved, saved.weightsAndState());
     int rows = pending && saved.isSparse() ? accumulatedRows(saved) : 0;
     if (pending) {
       matchSections(saved, saved.accumulator(rows));
     }
-    return new Restored(saved, metadata.count(saved.key(Keys.STEP)), frozen, pending, rows);
+    return new Restored(saved, metadata.count(saved.key(SavedTensor.STEP)), frozen, pending, rows);
   }
 
   private void matchRule(SavedTensor<?> saved) throws IOException {
-    String text = metadata.text(saved.key(Keys.RULE));
+    String text = metadata.text(saved.key(SavedTensor.RULE));
     Rule rule = saved.tensor.rule;
     @SuppressWarnings("ReferenceEquality") // A shortcut, as most parameters share one rule.
     boolean known = matchedRules.put(text, rule) == rule;
@@ -147,7 +130,7 @@ final class CheckpointLoader {
 
   private void matchSections(SavedTensor<?> saved, List<Section> expected) throws IOException {
     for (Section section : expected) {
-      Entry entry = file.entry(section.key());
+      Entry entry = file.header.entry(section.key());
       if (!entry.dtype().equals(section.dtype().name())) {
         throw mismatch(saved, section, "type " + entry.dtype(), "type " + section.dtype());
       }
@@ -159,38 +142,31 @@ final class CheckpointLoader {
   }
 
   private int accumulatedRows(SavedTensor<?> saved) throws IOException {
-    List<Long> shape = file.entry(saved.key(Keys.ACCUMULATED_ROWS)).shape();
+    List<Long> shape = file.header.entry(saved.key(SavedTensor.ACCUMULATED_ROWS)).shape();
     if (shape.size() != 1 || shape.get(0) > saved.tableRows()) {
       throw mismatch(saved, "its accumulated rows cannot have " + describe(shape));
     }
     return shape.get(0).intValue();
   }
 
-  private void checkRows(Restored parameter) throws IOException {
-    SavedTensor<?> saved = parameter.saved;
-    if (parameter.rows > 0) {
-      BitSet seen = new BitSet();
-      saved.readRows(
-          file.peek(saved.key(Keys.ACCUMULATED_ROWS)),
-          parameter.rows,
-          row -> {
-            if (row < 0 || row >= saved.tableRows() || seen.get(row)) {
-              throw mismatch(saved, "its accumulated row " + row + " is out of range or repeated");
-            }
-            seen.set(row);
-          });
+  /** Checks the rows of a sparse accumulator, and hands each on. */
+  private void readRows(Restored parameter, IntConsumer action) throws IOException {
+    if (parameter.rows == 0) {
+      return;
     }
-  }
-
-  private void refuseStranger() throws IOException {
-    String key = file.header.stranger;
-    if (key != null) {
-      String name = key.substring(key.indexOf('/') + 1);
-      boolean isParameter = !name.equals(key) && !byName.containsKey(name);
-      throw new IOException(
-          "it has "
-              + (isParameter ? "parameter \"" + name : "the key \"" + key)
-              + "\", which this optimizer lacks");
+    SavedTensor<?> saved = parameter.saved;
+    BitSet seen = new BitSet();
+    int[] next = new int[1];
+    try (FileInput in = file.peek(saved.key(SavedTensor.ACCUMULATED_ROWS))) {
+      for (int slot = 0; slot < parameter.rows; slot++) {
+        in.move(Dtype.I32, next, 0, 1);
+        int row = next[0];
+        if (row < 0 || row >= saved.tableRows() || seen.get(row)) {
+          throw mismatch(saved, "its accumulated row " + row + " is out of range or repeated");
+        }
+        seen.set(row);
+        action.accept(row);
+      }
     }
   }
 
@@ -200,7 +176,7 @@ final class CheckpointLoader {
 
   private static IOException mismatch(
       SavedTensor<?> saved, Section section, String there, String here) {
-    String role = section.key().substring(0, section.key().indexOf('/'));
+    String role = section.key().role();
     return mismatch(saved, "%s: %s in the file, but %s here".formatted(role, there, here));
   }
 

@@ -1,13 +1,12 @@
 package dev.lanestep;
 
 import java.io.IOException;
-import java.util.Map;
 
 /** The values of a checkpoint's metadata, which safetensors holds as strings. */
-record CheckpointMetadata(Map<String, String> values) {
+record CheckpointMetadata(SafetensorsHeader header) {
   /** Refuses what is not a checkpoint, or is one from the future. */
   void checkFormat() throws IOException {
-    if (!CheckpointWriter.FORMAT.equals(values.get(Keys.FORMAT))) {
+    if (!CheckpointWriter.FORMAT.equals(header.value(Keys.FORMAT))) {
       throw new IOException("it is not a Lanestep checkpoint, or its header is damaged");
     }
     long version = count(Keys.VERSION);
@@ -23,15 +22,15 @@ record CheckpointMetadata(Map<String, String> values) {
     }
   }
 
-  String text(String key) throws IOException {
-    String text = values.get(key);
+  String text(Key key) throws IOException {
+    String text = header.value(key);
     if (text == null) {
-      throw SafetensorsHeader.damaged("it lacks \"" + key + "\"");
+      throw SafetensorsHeader.lacks(key);
     }
     return text;
   }
 
-  boolean flag(String key) throws IOException {
+  boolean flag(Key key) throws IOException {
     return switch (text(key)) {
       case "true" -> true;
       case "false" -> false;
@@ -40,7 +39,7 @@ record CheckpointMetadata(Map<String, String> values) {
   }
 
   /** A whole number, not negative. */
-  long count(String key) throws IOException {
+  long count(Key key) throws IOException {
     try {
       long count = Long.parseLong(text(key));
       if (count >= 0) {
@@ -53,7 +52,7 @@ record CheckpointMetadata(Map<String, String> values) {
   }
 
   /** A finite number, not negative. */
-  double amount(String key) throws IOException {
+  double amount(Key key) throws IOException {
     try {
       double amount = Double.parseDouble(text(key));
       if (amount >= 0 && Double.isFinite(amount)) {
@@ -65,7 +64,7 @@ record CheckpointMetadata(Map<String, String> values) {
     throw invalid(key);
   }
 
-  private IOException invalid(String key) {
-    return SafetensorsHeader.damaged("\"" + key + "\" cannot be \"" + values.get(key) + "\"");
+  private IOException invalid(Key key) {
+    return SafetensorsHeader.damaged("\"" + key + "\" cannot be \"" + header.value(key) + "\"");
   }
 }

@@ -1,40 +1,33 @@
 package dev.lanestep;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Saves an optimizer in the format that docs/checkpoints.md describes. */
 final class CheckpointWriter {
   static final String FORMAT = "lanestep";
   static final int VERSION = 1;
 
-  private final Map<String, String> metadata = new LinkedHashMap<>();
-  private final List<Section> sections = new ArrayList<>();
-  private final IdentityHashMap<Rule, String> rules = new IdentityHashMap<>();
+  private final List<SavedTensor<?>> tensors;
+  private final Accumulation accumulation;
+  private final long steps;
 
-  private CheckpointWriter(Model model, Accumulation accumulation, long steps) throws IOException {
-    metadata.put(Keys.FORMAT, FORMAT);
-    metadata.put(Keys.VERSION, Integer.toString(VERSION));
-    metadata.put(Keys.STEP, Long.toString(steps));
-    metadata.put(Keys.ACCUMULATING, Boolean.toString(accumulation.used));
-    metadata.put(Keys.UNIT, Double.toString(accumulation.unit));
-    metadata.put(Keys.TOTAL, Double.toString(accumulation.total));
-    for (Tensor<?> tensor : model.tensors) {
-      add(new SavedTensor<>(tensor), accumulation.total > 0, model.workspace);
-    }
+  private CheckpointWriter(Model model, Accumulation accumulation, long steps) {
+    this.tensors = new Keys(model).tensors;
+    this.accumulation = accumulation;
+    this.steps = steps;
   }
 
   static void save(Path path, Model model, Accumulation accumulation, long steps)
       throws IOException {
     try {
       CheckpointWriter checkpoint = new CheckpointWriter(model, accumulation, steps);
-      SafetensorsWriter file = new SafetensorsWriter(checkpoint.metadata, checkpoint.sections);
-      AtomicFile.replace(path, file::write);
+      SafetensorsWriter file =
+          new SafetensorsWriter(checkpoint::writeMetadata, checkpoint.sections());
+      AtomicFile.replace(path, channel -> file.write(channel, model.workspace));
     } catch (IOException e) {
       throw failure("cannot save " + path, e);
     }
@@ -46,17 +39,39 @@ final class CheckpointWriter {
     return new IOException(what + ": " + (plain ? cause.getMessage() : cause), cause);
   }
 
-  private void add(SavedTensor<?> saved, boolean pending, Workspace workspace) throws IOException {
-    Tensor<?> tensor = saved.tensor;
-    if (!rules.containsKey(tensor.rule)) {
-      rules.put(tensor.rule, RuleJson.write(tensor.rule));
+  private List<Section> sections() {
+    List<Section> sections = new ArrayList<>();
+    for (SavedTensor<?> saved : tensors) {
+      sections.addAll(saved.weightsAndState());
+      if (accumulation.total > 0 && !saved.tensor.frozen) {
+        sections.addAll(saved.accumulator(saved.isSparse() ? saved.sparseSum().touchedRows() : 0));
+      }
     }
-    metadata.put(saved.key(Keys.RULE), rules.get(tensor.rule));
-    metadata.put(saved.key(Keys.STEP), Long.toString(tensor.cohort.steps));
-    metadata.put(saved.key(Keys.FROZEN), Boolean.toString(tensor.frozen));
-    sections.addAll(saved.weightsAndState(workspace));
-    if (pending && !tensor.frozen) {
-      sections.addAll(saved.accumulator(saved.isSparse() ? saved.sparseSum().touchedRows() : 0));
+    return sections;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A shortcut, as neighbours mostly share one rule.
+  private void writeMetadata(JsonGenerator json) throws IOException {
+    write(json, Keys.FORMAT, FORMAT);
+    write(json, Keys.VERSION, VERSION);
+    write(json, Keys.STEP, steps);
+    write(json, Keys.ACCUMULATING, accumulation.used);
+    write(json, Keys.UNIT, accumulation.unit);
+    write(json, Keys.TOTAL, accumulation.total);
+    Rule rule = null;
+    String ruleText = "";
+    for (SavedTensor<?> saved : tensors) {
+      if (saved.tensor.rule != rule) {
+        rule = saved.tensor.rule;
+        ruleText = RuleJson.write(rule);
+      }
+      write(json, saved.key(SavedTensor.RULE), ruleText);
+      write(json, saved.key(SavedTensor.STEP), saved.tensor.cohort.steps);
+      write(json, saved.key(SavedTensor.FROZEN), saved.tensor.frozen);
     }
+  }
+
+  private static void write(JsonGenerator json, Key key, Object value) throws IOException {
+    json.writeStringField(key.toString(), value.toString());
   }
 }

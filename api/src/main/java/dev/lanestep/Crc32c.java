@@ -1,8 +1,8 @@
 package dev.lanestep;
 
 /**
- * Joins the CRC32Cs of adjacent runs of bytes, which lets threads share one checksum. A CRC is a
- * polynomial over GF(2), held here with the coefficient of x^0 in the top bit.
+ * Puts a CRC32C together from those of its parts, in any order, which lets threads share it. A CRC
+ * is a polynomial over GF(2), held here with the coefficient of x^0 in the top bit.
  */
 final class Crc32c {
   private static final int POLYNOMIAL = 0x82F63B78;
@@ -10,17 +10,20 @@ final class Crc32c {
 
   private Crc32c() {}
 
-  /** Appending n bytes multiplies the first checksum by x^(8n), and adds the second. */
-  static int join(int first, int second, int secondBytes) {
-    int shifted = first;
+  /**
+   * What a part adds, by exclusive or, to the checksum of the whole: its own times x^(8n), where n
+   * bytes follow it.
+   */
+  static int share(int checksum, long bytesAfter) {
+    int shifted = checksum;
     int power = X_TO_THE_8;
-    for (int n = secondBytes; n != 0; n >>>= 1) {
+    for (long n = bytesAfter; n != 0; n >>>= 1) {
       if ((n & 1) != 0) {
         shifted = multiply(shifted, power);
       }
       power = multiply(power, power);
     }
-    return shifted ^ second;
+    return shifted;
   }
 
   private static int multiply(int a, int b) {

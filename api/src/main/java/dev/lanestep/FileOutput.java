@@ -2,16 +2,13 @@ package dev.lanestep;
 
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
-import java.util.zip.CRC32C;
 
 /** A transfer from arrays to a file. */
 final class FileOutput extends Transfer {
   private final WritableByteChannel channel;
-  private final CRC32C crc = new CRC32C();
 
   FileOutput(WritableByteChannel channel) {
     this.channel = channel;
-    buffer = borrow(BUFFER_BYTES);
   }
 
   @Override
@@ -34,6 +31,5 @@ final class FileOutput extends Transfer {
     turnOver();
     buffer.putInt((int) crc.getValue());
     turnOver();
-    recycle();
   }
 }

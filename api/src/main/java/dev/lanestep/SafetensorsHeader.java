@@ -15,12 +15,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The JSON header of a safetensors file. It keeps only the keys that its reader wants, so the
- * memory it takes is set by the reader, whatever the file holds.
+ * The JSON header of a safetensors file. It keeps only what it finds under known keys, so the
+ * memory it takes is set by the optimizer, whatever the file holds.
  */
 final class SafetensorsHeader {
   static final String METADATA = "__metadata__";
@@ -32,34 +32,60 @@ final class SafetensorsHeader {
   private static final int MAX_RANK = 16;
   private static final int MAX_DIGITS = 20;
 
-  /** Of a value, and of a key unless a longer one is wanted. */
+  /** Of a value, and of a key unless a longer one is known. */
   private static final int MAX_CHARS = 4096;
 
   /** A tensor, with its byte range counted from the end of the header. */
   record Entry(String dtype, List<Long> shape, long begin, long end) {}
 
-  final Map<String, String> metadata = new HashMap<>();
-  final Map<String, Entry> tensors = new HashMap<>();
-
-  /** The first key that was not wanted. */
+  /** The first key that was not known. */
   @Nullable String stranger;
 
-  /** Where the last tensor ends, wanted or not. */
+  /** How many of the known keys are tensors. */
+  int tensorCount;
+
+  /** Where the last tensor ends, known or not. */
   long dataBytes;
 
-  private final Predicate<String> wanted;
+  private final Keys keys;
+  private final @Nullable String[] values;
+  private final @Nullable Entry[] entries;
 
-  /** Most values repeat from one parameter to the next, and are kept once. */
-  private final Map<String, String> values = new HashMap<>();
+  // Most values, types and shapes repeat from one parameter to the next, and are kept once.
+  private final Map<String, String> texts = new HashMap<>();
+  private final Map<List<Long>, List<Long>> shapes = new HashMap<>();
 
-  private SafetensorsHeader(Predicate<String> wanted) {
-    this.wanted = wanted;
+  /** A header that is empty until it is read. */
+  SafetensorsHeader(Keys keys) {
+    this.keys = keys;
+    values = new String[keys.count];
+    entries = new Entry[keys.count];
   }
 
-  /** Parses all of {@code in}. No wanted key is longer than {@code longestKey}. */
-  static SafetensorsHeader read(InputStream in, Predicate<String> wanted, int longestKey)
-      throws IOException {
-    int maxChars = Math.max(MAX_CHARS, longestKey);
+  @Nullable String value(Key key) {
+    return values[key.number()];
+  }
+
+  boolean hasTensor(Key key) {
+    return entries[key.number()] != null;
+  }
+
+  Entry entry(Key key) throws IOException {
+    Entry entry = entries[key.number()];
+    if (entry == null) {
+      throw lacks(key);
+    }
+    return entry;
+  }
+
+  /** Where a tensor that the header has begins. */
+  long begin(Key key) {
+    return Objects.requireNonNull(entries[key.number()]).begin;
+  }
+
+  /** Parses all of {@code in}. */
+  void read(InputStream in) throws IOException {
+    int maxChars = Math.max(MAX_CHARS, keys.longest);
     JsonFactory factory =
         JsonFactory.builder()
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
@@ -71,10 +97,9 @@ final class SafetensorsHeader {
                     .maxStringLength(maxChars)
                     .build())
             .build();
-    SafetensorsHeader header = new SafetensorsHeader(wanted);
     try (JsonParser json =
         factory.createParser(new InputStreamReader(in, StandardCharsets.UTF_8.newDecoder()))) {
-      header.readAll(json);
+      readAll(json);
     } catch (StreamConstraintsException e) {
       throw new IOException("its header is past a limit: " + e.getOriginalMessage(), e);
     } catch (JsonProcessingException e) {
@@ -82,7 +107,6 @@ final class SafetensorsHeader {
     } catch (CharacterCodingException e) {
       throw new IOException("its header is damaged: it is not UTF-8", e);
     }
-    return header;
   }
 
   static void checkSize(long bytes) throws IOException {
@@ -91,10 +115,8 @@ final class SafetensorsHeader {
     }
   }
 
-  static void checkValue(String value) throws IOException {
-    if (value.length() > MAX_CHARS) {
-      throw pastLimit("a value has " + value.length() + " characters", MAX_CHARS);
-    }
+  static IOException lacks(Key key) {
+    return damaged("it lacks \"" + key + "\"");
   }
 
   static IOException damaged(String fault) {
@@ -110,8 +132,12 @@ final class SafetensorsHeader {
       } else {
         Entry entry = readEntry(json, key);
         dataBytes = Math.max(dataBytes, entry.end);
-        if (key.equals(Section.CHECKSUM.key()) || wants(key)) {
-          keep(tensors, key, entry);
+        int number = numberOf(key);
+        if (number != Keys.UNKNOWN) {
+          List<Long> shape = once(shapes, entry.shape);
+          entry = new Entry(once(texts, entry.dtype), shape, entry.begin, entry.end);
+          keep(entries, number, key, entry);
+          tensorCount++;
         }
       }
     }
@@ -123,8 +149,9 @@ final class SafetensorsHeader {
   private void readMetadata(JsonParser json) throws IOException {
     for (String key; (key = json.nextFieldName()) != null; ) {
       expectNext(json, JsonToken.VALUE_STRING, "a string");
-      if (wants(key)) {
-        keep(metadata, key, values.computeIfAbsent(text(json), first -> first));
+      int number = numberOf(key);
+      if (number != Keys.UNKNOWN) {
+        keep(values, number, key, once(texts, text(json)));
       }
     }
   }
@@ -168,24 +195,32 @@ final class SafetensorsHeader {
     return List.copyOf(sizes);
   }
 
-  private boolean wants(String key) {
-    boolean wants = wanted.test(key);
-    if (!wants && stranger == null) {
+  private int numberOf(String key) {
+    int number = keys.numberOf(key);
+    if (number == Keys.UNKNOWN && stranger == null) {
       stranger = key;
     }
-    return wants;
+    return number;
   }
 
   private static String text(JsonParser json) throws IOException {
     String text = json.getText();
-    checkValue(text);
+    if (text.length() > MAX_CHARS) { // The parser's own limit rises with the longest key.
+      throw pastLimit("a value has " + text.length() + " characters", MAX_CHARS);
+    }
     return text;
   }
 
-  private static <V> void keep(Map<String, V> map, String key, V value) throws IOException {
-    if (map.put(key, value) != null) {
+  private static <V> V once(Map<V, V> seen, V value) {
+    return seen.computeIfAbsent(value, first -> first);
+  }
+
+  private static <V> void keep(@Nullable V[] kept, int number, String key, V value)
+      throws IOException {
+    if (kept[number] != null) {
       throw damaged("it has \"" + key + "\" twice");
     }
+    kept[number] = value;
   }
 
   private static void expectNext(JsonParser json, JsonToken token, String expected)

@@ -8,16 +8,20 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.Predicate;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads what {@link SafetensorsWriter} wrote, in stages: the header, {@link #verify}, {@link
- * #arrange}, and only then {@link #read}, which alone changes anything.
+ * Reads what {@link SafetensorsWriter} wrote, in stages: {@link #verify}, {@link #arrange}, and
+ * only then {@link #read}, which alone changes anything.
  */
 final class SafetensorsReader {
+  /** Refuses a header that makes it pointless to read on. */
+  interface HeaderCheck {
+    void run() throws IOException;
+  }
+
   /** White space after the header's first brace, which any conversion of line endings alters. */
   static final String LINE_ENDINGS = "\r\n \n";
 
@@ -26,30 +30,99 @@ final class SafetensorsReader {
   private static final int CHECKSUM_BYTES = Integer.BYTES;
 
   final SafetensorsHeader header;
-  private final FileInput.Source source;
+  private final FileInput.Reads reads;
   private final long size;
+  private final Stripes stripes;
   private final long dataStart;
-  private final int storedChecksum;
-  private final FileInput firstPass;
 
-  /** Reads the header, of which it keeps the {@code wanted} keys. */
-  SafetensorsReader(FileInput.Source source, Predicate<String> wanted, int longestKey)
-      throws IOException {
-    this.source = source;
-    size = source.size();
+  /** The bytes between the header and the checksum. */
+  private final long dataBytes;
+
+  private final int storedChecksum;
+  private int headerShare;
+
+  SafetensorsReader(FileInput.Reads reads, long size, int threads, Keys keys) throws IOException {
+    this.reads = reads;
+    this.size = size;
     long headerBytes = headerBytes(bytesAt(0, (int) Math.min(size, OPENING_BYTES)));
     dataStart = Long.BYTES + headerBytes;
-    if (size < dataStart + CHECKSUM_BYTES) {
+    dataBytes = size - dataStart - CHECKSUM_BYTES;
+    if (dataBytes < 0) {
       throw truncated("its header alone has " + headerBytes);
     }
     storedChecksum = bytesAt(size - CHECKSUM_BYTES, CHECKSUM_BYTES).getInt();
-    firstPass = pass();
-    firstPass.skip(Long.BYTES);
-    header = SafetensorsHeader.read(new Prefix(firstPass, headerBytes), wanted, longestKey);
+    header = new SafetensorsHeader(keys);
+    stripes = new Stripes(size, threads);
   }
 
-  /** Reads the rest of the file, and refuses it unless it is as it was written. */
-  void verify() throws IOException {
+  static IOException changed() {
+    return new IOException("it changed while being read");
+  }
+
+  /** Reads the header and, meanwhile, the rest. Refuses a file that is not as it was written. */
+  void verify(HeaderCheck check) throws IOException {
+    int checksum =
+        stripes.read(
+            1 + Stripes.count(dataBytes),
+            () -> true,
+            (stripe, workspace) -> stripe == 0 ? readHeader(check) : skim(stripe - 1));
+    if (checksum != storedChecksum) {
+      throw new IOException("it is damaged: its checksum does not match its contents");
+    }
+  }
+
+  /**
+   * Puts sections that the header has into the file's order, and refuses a file that is not made of
+   * exactly these and the checksum.
+   */
+  Layout arrange(List<Section> sections) throws IOException {
+    sections.sort(
+        Comparator.<Section>comparingLong(section -> header.begin(section.key()))
+            .thenComparingLong(Section::bytes));
+    long offset = 0;
+    for (Section section : sections) {
+      offset = checkOffsets(section.key(), offset, section.bytes());
+    }
+    if (checkOffsets(Keys.CHECKSUM, offset, CHECKSUM_BYTES) != header.dataBytes
+        || header.tensorCount != sections.size() + 1) {
+      throw SafetensorsHeader.damaged("it has a tensor too many");
+    }
+    return new Layout(sections);
+  }
+
+  /** A look at the elements of an arranged section, ahead of {@link #read}. */
+  FileInput peek(Key key) throws IOException {
+    Entry entry = header.entry(key);
+    return data(entry.begin(), entry.end());
+  }
+
+  /** Reads the sections into memory, and checks that they are what was verified. */
+  void read(Layout layout, BooleanSupplier admitsHelper) throws IOException {
+    int dataShare =
+        stripes.read(
+            Stripes.count(dataBytes),
+            admitsHelper,
+            (stripe, workspace) -> {
+              long begin = layout.cut(stripe * Stripes.BYTES);
+              long end = layout.cut((stripe + 1) * Stripes.BYTES);
+              try (FileInput in = data(begin, end)) {
+                layout.move(in, begin, end, workspace);
+                return Crc32c.share(in.finish(), dataBytes - end);
+              }
+            });
+    if ((headerShare ^ dataShare) != storedChecksum) {
+      throw changed();
+    }
+  }
+
+  private int readHeader(HeaderCheck check) throws IOException {
+    try (FileInput in = new FileInput(reads, 0, dataStart)) {
+      InputStream stream = new Prefix(in, dataStart);
+      stream.skipNBytes(Long.BYTES);
+      header.read(stream);
+      headerShare = Crc32c.share(in.finish(), dataBytes);
+    }
+    check.run();
     long excess = size - dataStart - header.dataBytes;
     if (excess < 0) {
       throw truncated("its header describes " + -excess + " more");
@@ -57,61 +130,21 @@ final class SafetensorsReader {
     if (excess > 0) {
       throw new IOException("it is damaged: " + excess + " bytes follow its last tensor");
     }
-    if (firstPass.finish() != storedChecksum) {
-      throw new IOException("it is damaged: its checksum does not match its contents");
+    return headerShare;
+  }
+
+  private int skim(long stripe) throws IOException {
+    long end = Math.min(dataBytes, (stripe + 1) * Stripes.BYTES);
+    try (FileInput in = data(stripe * Stripes.BYTES, end)) {
+      return Crc32c.share(in.finish(), dataBytes - end);
     }
   }
 
-  Entry entry(String key) throws IOException {
-    Entry entry = header.tensors.get(key);
-    if (entry == null) {
-      throw SafetensorsHeader.damaged("it lacks \"" + key + "\"");
-    }
-    return entry;
-  }
-
-  /**
-   * Sorts sections that the header has into the file's order, and refuses a file that is not made
-   * of exactly these and the checksum.
-   */
-  void arrange(List<Section> sections) throws IOException {
-    sections.sort(
-        Comparator.comparing(
-            section -> Objects.requireNonNull(header.tensors.get(section.key())),
-            Comparator.comparingLong(Entry::begin).thenComparingLong(Entry::end)));
-    long offset = 0;
-    for (Section section : sections) {
-      offset = checkOffsets(section, offset);
-    }
-    if (checkOffsets(Section.CHECKSUM, offset) != header.dataBytes
-        || header.tensors.size() != sections.size() + 1) {
-      throw SafetensorsHeader.damaged("it has a tensor too many");
-    }
-  }
-
-  /** A look at the elements of an arranged section, ahead of {@link #read}. */
-  FileInput peek(String key) throws IOException {
-    Entry entry = entry(key);
-    return new FileInput(source, dataStart + entry.begin(), dataStart + entry.end());
-  }
-
-  /** Reads the arranged sections into memory, and checks that they are what was verified. */
-  void read(List<Section> sections) throws IOException {
-    FileInput in = pass();
-    in.skip(dataStart);
-    for (Section section : sections) {
-      section.elements().move(in);
-    }
-    if (in.finish() != storedChecksum) {
-      throw new IOException("it changed while being read");
-    }
-  }
-
-  /** Refuses a section that does not begin at {@code offset}, and returns where it ends. */
-  private long checkOffsets(Section section, long offset) throws IOException {
-    Entry entry = entry(section.key());
-    if (entry.begin() != offset || entry.end() != offset + section.bytes()) {
-      throw SafetensorsHeader.damaged("the offsets of \"" + section.key() + "\" are wrong");
+  /** Refuses a tensor that does not begin at {@code offset}, and returns where it ends. */
+  private long checkOffsets(Key key, long offset, long bytes) throws IOException {
+    Entry entry = header.entry(key);
+    if (entry.begin() != offset || entry.end() != offset + bytes) {
+      throw SafetensorsHeader.damaged("the offsets of \"" + key + "\" are wrong");
     }
     return entry.end();
   }
@@ -138,14 +171,15 @@ final class SafetensorsReader {
     return bytes;
   }
 
-  /** All that the checksum covers. */
-  private FileInput pass() throws IOException {
-    return new FileInput(source, 0, size - CHECKSUM_BYTES);
+  private FileInput data(long begin, long end) {
+    return new FileInput(reads, dataStart + begin, dataStart + end);
   }
 
   private ByteBuffer bytesAt(long position, int length) throws IOException {
     byte[] bytes = new byte[length];
-    new FileInput(source, position, position + length).move(Dtype.U8, bytes, 0, length);
+    try (FileInput in = new FileInput(reads, position, position + length)) {
+      in.move(Dtype.U8, bytes, 0, length);
+    }
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 

@@ -2,52 +2,52 @@ package dev.lanestep;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.lanestep.SafetensorsHeader.Entry;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.WritableByteChannel;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a safetensors file whose last tensor is a checksum over all the rest. */
 final class SafetensorsWriter {
+  /** Writes the fields of the metadata, the same ones each time, so that none has to be kept. */
+  interface Metadata {
+    void write(JsonGenerator json) throws IOException;
+  }
+
   private static final JsonFactory JSON = new JsonFactory();
 
-  private final Map<String, String> metadata;
+  private final Metadata metadata;
   private final List<Section> sections;
   private final long jsonBytes;
   private final int padding;
 
   /** Lays the file out, and refuses one that could not be read back. */
-  SafetensorsWriter(Map<String, String> metadata, List<Section> sections) throws IOException {
+  SafetensorsWriter(Metadata metadata, List<Section> sections) throws IOException {
     this.metadata = metadata;
-    this.sections = new ArrayList<>(sections);
     // The format allows no gaps, so only this order aligns every tensor, as PyTorch requires.
-    this.sections.sort(Comparator.comparing(Section::dtype));
-    this.sections.add(Section.CHECKSUM);
-    for (String value : metadata.values()) {
-      SafetensorsHeader.checkValue(value);
-    }
+    this.sections = sections.stream().sorted(Comparator.comparing(Section::dtype)).toList();
     jsonBytes = writeJson(null);
     padding = (int) (-jsonBytes & 7);
-    SafetensorsHeader.checkSize(jsonBytes + padding);
+    SafetensorsHeader.checkSize(jsonBytes); // The limit is a multiple of 8.
   }
 
-  void write(WritableByteChannel channel) throws IOException {
-    FileOutput out = new FileOutput(channel);
-    ByteBuffer length = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    out.move(Dtype.U8, length.putLong(jsonBytes + padding).array(), 0, Long.BYTES);
-    writeJson(out);
-    out.move(Dtype.U8, " ".repeat(padding).getBytes(StandardCharsets.US_ASCII), 0, padding);
-    for (Section section : sections) {
-      section.elements().move(out);
+  void write(WritableByteChannel channel, Workspace workspace) throws IOException {
+    try (FileOutput out = new FileOutput(channel)) {
+      ByteBuffer length = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      out.move(Dtype.U8, length.putLong(jsonBytes + padding).array(), 0, Long.BYTES);
+      writeJson(out);
+      out.move(Dtype.U8, " ".repeat(padding).getBytes(StandardCharsets.US_ASCII), 0, padding);
+      for (Section section : sections) {
+        section.move(out, 0, section.bytes(), workspace);
+      }
+      out.finish();
     }
-    out.finish();
   }
 
   /** Streams the header's JSON to {@code out}, if there is one, and returns its length. */
@@ -57,31 +57,33 @@ final class SafetensorsWriter {
       json.writeStartObject();
       json.writeRaw(SafetensorsReader.LINE_ENDINGS);
       json.writeObjectFieldStart(SafetensorsHeader.METADATA);
-      for (Map.Entry<String, String> entry : metadata.entrySet()) {
-        json.writeStringField(entry.getKey(), entry.getValue());
-      }
+      metadata.write(json);
       json.writeEndObject();
       long offset = 0;
       for (Section section : sections) {
-        writeEntry(json, section, offset);
-        offset += section.bytes();
+        long end = offset + section.bytes();
+        writeEntry(
+            json, section.key(), new Entry(section.dtype().name(), section.shape(), offset, end));
+        offset = end;
       }
+      long end = offset + Integer.BYTES;
+      writeEntry(
+          json, Keys.CHECKSUM, new Entry(Dtype.U8.name(), List.of(end - offset), offset, end));
       json.writeEndObject();
     }
     return stream.count;
   }
 
-  private static void writeEntry(JsonGenerator json, Section section, long offset)
-      throws IOException {
-    json.writeObjectFieldStart(section.key());
-    json.writeStringField("dtype", section.dtype().name());
+  private static void writeEntry(JsonGenerator json, Key key, Entry entry) throws IOException {
+    json.writeObjectFieldStart(key.toString());
+    json.writeStringField("dtype", entry.dtype());
     json.writeArrayFieldStart("shape");
-    for (long extent : section.shape()) {
+    for (long extent : entry.shape()) {
       json.writeNumber(extent);
     }
     json.writeEndArray();
     json.writeFieldName("data_offsets");
-    json.writeArray(new long[] {offset, offset + section.bytes()}, 0, 2);
+    json.writeArray(new long[] {entry.begin(), entry.end()}, 0, 2);
     json.writeEndObject();
   }
 

@@ -4,37 +4,47 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One tensor as the sections of a checkpoint, which serve saving and loading alike. */
+/** One tensor as the keys and sections of a checkpoint, which serve saving and loading alike. */
 final class SavedTensor<A> {
-  private static final int ROWS_AT_ONCE = 1024;
+  // The roles of its keys. Those of the moments follow.
+  static final int RULE = 0;
+  static final int STEP = 1;
+  static final int FROZEN = 2;
+  static final int WEIGHTS = 3;
+  static final int ACCUMULATOR = 4;
+  static final int ACCUMULATED_ROWS = 5;
   private static final List<String> FIXED_ROLES =
-      List.of(
-          Keys.RULE, Keys.STEP, Keys.FROZEN, Keys.WEIGHTS, Keys.ACCUMULATOR, Keys.ACCUMULATED_ROWS);
-
-  /** Takes the rows of a sparse accumulator as they pass. */
-  interface RowVisitor {
-    void visit(int row) throws IOException;
-  }
+      List.of("rule", "step", "frozen", "weights", "accumulator", "accumulated_rows");
+  private static final int FIRST_MOMENT = FIXED_ROLES.size();
 
   final Tensor<A> tensor;
-  final String escapedName;
+  private final String escapedName;
+  private final int firstKey;
   private final Dtype dtype;
-  private final List<Long> shape;
 
-  SavedTensor(Tensor<A> tensor) {
+  SavedTensor(Tensor<A> tensor, String escapedName, int firstKey) {
     this.tensor = tensor;
-    escapedName = Keys.escape(tensor.parameter.name());
+    this.escapedName = escapedName;
+    this.firstKey = firstKey;
     dtype = Dtype.of(tensor.type);
-    shape = isSparse() ? rowsShape(tableRows()) : List.of((long) tensor.parameter.length());
   }
 
-  String key(String role) {
-    return Keys.of(role, escapedName);
+  int roles() {
+    return FIRST_MOMENT + tensor.moments.size();
   }
 
-  boolean hasRole(String role) {
-    return FIXED_ROLES.contains(role)
-        || tensor.moments.stream().anyMatch(moment -> moment.name().equals(role));
+  Key key(int role) {
+    return new Key(firstKey + role, roleName(role), escapedName);
+  }
+
+  /** The number of the key with this role, or {@link Keys#UNKNOWN}. */
+  int numberOf(String roleName) {
+    for (int role = 0; role < roles(); role++) {
+      if (roleName(role).equals(roleName)) {
+        return firstKey + role;
+      }
+    }
+    return Keys.UNKNOWN;
   }
 
   boolean isSparse() {
@@ -45,105 +55,127 @@ final class SavedTensor<A> {
     return tensor.parameter.length() / tensor.width;
   }
 
-  List<Section> weightsAndState(Workspace workspace) {
+  RowGradient<A> sparseSum() {
+    return ((RowTensor<A>) tensor).accumulator();
+  }
+
+  /** Appends a row to the sparse accumulator. Weights stand in until its values are loaded. */
+  void addRow(int row) {
+    sparseSum().add(row, ((RowTensor<A>) tensor).table(), 0);
+  }
+
+  List<Section> weightsAndState() {
+    List<Long> shape = shape(tableRows());
+    Dtype stored = tensor.state instanceof Bfloat16State ? Dtype.BF16 : dtype;
     List<Section> sections = new ArrayList<>();
-    sections.add(new Section(key(Keys.WEIGHTS), dtype, shape, t -> moveWeights(t, workspace)));
-    for (int moment = 0; moment < tensor.moments.size(); moment++) {
-      sections.add(moment(moment, workspace));
+    sections.add(new Section(this, WEIGHTS, dtype, shape));
+    for (int role = FIRST_MOMENT; role < roles(); role++) {
+      sections.add(new Section(this, role, stored, shape));
     }
     return sections;
   }
 
   /** The accumulator, which if sparse has {@code rows} rows. It need not be allocated yet. */
   List<Section> accumulator(int rows) {
-    String key = key(Keys.ACCUMULATOR);
-    if (tensor instanceof DenseTensor<A> dense) {
-      int length = tensor.parameter.length();
-      return List.of(
-          new Section(
-              key, dtype, shape, transfer -> transfer.move(dtype, dense.accumulator(), 0, length)));
-    }
-    return List.of(
-        new Section(
-            key,
-            dtype,
-            rowsShape(rows),
-            transfer -> transfer.move(dtype, sparseSum().values(), 0, rows * tensor.width)),
-        new Section(
-            key(Keys.ACCUMULATED_ROWS),
-            Dtype.I32,
-            List.of((long) rows),
-            transfer -> moveRows(transfer, rows, row -> {})));
+    Section sum = new Section(this, ACCUMULATOR, dtype, shape(rows));
+    return isSparse()
+        ? List.of(sum, new Section(this, ACCUMULATED_ROWS, Dtype.I32, List.of((long) rows)))
+        : List.of(sum);
   }
 
-  RowGradient<A> sparseSum() {
-    return ((RowTensor<A>) tensor).accumulator();
+  /** Where the piece of {@link Tensor#forEachPiece} that has this element starts. */
+  int pieceStart(int element) {
+    return element - element % tensor.width + Chunks.start(chunkOf(element));
   }
 
-  /** Reads all of {@code input} as rows. */
-  void readRows(FileInput input, int rows, RowVisitor visitor) throws IOException {
-    moveRows(input, rows, visitor);
-    input.finish();
-  }
-
-  /** Writes the sparse accumulator's rows, or reads rows without keeping them. */
-  private void moveRows(Transfer transfer, int rows, RowVisitor visitor) throws IOException {
-    int[] block = new int[Math.min(rows, ROWS_AT_ONCE)];
-    for (int left = rows; left > 0; left -= block.length) {
-      int count = Math.min(left, block.length);
-      if (!transfer.changesArrays()) {
-        for (int i = 0; i < count; i++) {
-          block[i] = sparseSum().rowOf(rows - left + i);
-        }
+  /** Moves whole pieces of one role's array. Several threads may move different pieces at once. */
+  void move(int role, Transfer transfer, int from, int to, Workspace workspace) throws IOException {
+    switch (role) {
+      case WEIGHTS -> moveWeights(transfer, from, to, workspace);
+      case ACCUMULATOR -> {
+        A sum = tensor instanceof DenseTensor<A> dense ? dense.accumulator() : sparseSum().values();
+        transfer.move(dtype, sum, from, to - from);
       }
-      transfer.move(Dtype.I32, block, 0, count);
-      for (int i = 0; i < count; i++) {
-        visitor.visit(block[i]);
-      }
+      case ACCUMULATED_ROWS -> moveRows(transfer, from, to);
+      default -> moveMoment(role - FIRST_MOMENT, transfer, from, to);
     }
   }
 
-  /** Gives the sparse accumulator these rows in this order, ready to take their values. */
-  void restoreRows(FileInput input, int rows) throws IOException {
-    RowGradient<A> sum = sparseSum();
-    sum.clear();
-    // The weights stand in for the values, which are about to be overwritten.
-    readRows(input, rows, row -> sum.add(row, ((RowTensor<A>) tensor).table(), 0));
-  }
-
-  private void moveWeights(Transfer transfer, Workspace workspace) throws IOException {
+  private void moveWeights(Transfer transfer, int from, int to, Workspace workspace)
+      throws IOException {
     Slice<A> weights = tensor.weights;
     if (weights.array != null) {
-      transfer.move(dtype, weights.array, weights.offset(0), weights.length);
+      transfer.move(dtype, weights.array, weights.offset(from), to - from);
       return;
     }
-    tensor.forEachPiece(
+    A tile = workspace.of(tensor.type).tile(Workspace.WEIGHT_TILE);
+    forPieces(
+        from,
+        to,
         (at, length) -> {
-          A opened = weights.open(at, length, workspace, Workspace.WEIGHT_TILE);
-          transfer.move(dtype, opened, 0, length);
           if (transfer.changesArrays()) {
-            weights.close(opened, at, length);
+            transfer.move(dtype, tile, 0, length);
+            weights.write(tile, at, length);
+          } else {
+            transfer.move(dtype, weights.read(at, length, tile), 0, length);
           }
         });
   }
 
-  private Section moment(int moment, Workspace workspace) {
-    State<A> state = tensor.state;
-    Dtype stored = state instanceof Bfloat16State ? Dtype.BF16 : dtype;
-    Section.Elements elements =
-        transfer ->
-            tensor.forEachPiece(
-                (at, length) -> {
-                  A[] opened = state.open(at, length, workspace);
-                  transfer.move(stored, opened[moment], state.offset(at), length);
-                  if (transfer.changesArrays()) {
-                    state.close(opened, at, length, 0); // Exact values round to themselves.
-                  }
-                });
-    return new Section(key(tensor.moments.get(moment).name()), stored, shape, elements);
+  private void moveMoment(int moment, Transfer transfer, int from, int to) throws IOException {
+    if (!(tensor.state instanceof Bfloat16State compact)) {
+      transfer.move(dtype, ((FullState<A>) tensor.state).moments[moment], from, to - from);
+      return;
+    }
+    short[] bits = transfer.shortTile();
+    forPieces(
+        from,
+        to,
+        (at, length) -> {
+          if (transfer.changesArrays()) {
+            transfer.move(Dtype.BF16, bits, 0, length);
+            compact.setBits(moment, at, length, bits);
+          } else {
+            compact.getBits(moment, at, length, bits);
+            transfer.move(Dtype.BF16, bits, 0, length);
+          }
+        });
   }
 
-  private List<Long> rowsShape(int rows) {
-    return List.of((long) rows, (long) tensor.width);
+  /** A load has added the rows already, from a reading that no checksum covered, so it compares. */
+  private void moveRows(Transfer transfer, int from, int to) throws IOException {
+    RowGradient<A> sum = sparseSum();
+    int[] row = new int[1];
+    for (int slot = from; slot < to; slot++) {
+      row[0] = sum.rowOf(slot);
+      transfer.move(Dtype.I32, row, 0, 1);
+      if (row[0] != sum.rowOf(slot)) {
+        throw SafetensorsReader.changed();
+      }
+    }
+  }
+
+  private void forPieces(int from, int to, Tensor.Piece<IOException> piece) throws IOException {
+    for (int at = from, length; at < to; at += length) {
+      length = Chunks.length(chunkOf(at), tensor.width);
+      piece.visit(at, length);
+    }
+  }
+
+  /** Which chunk of its row an element is in. */
+  private int chunkOf(int element) {
+    return Chunks.count(element % tensor.width + 1) - 1;
+  }
+
+  private String roleName(int role) {
+    return role < FIRST_MOMENT
+        ? FIXED_ROLES.get(role)
+        : tensor.moments.get(role - FIRST_MOMENT).name();
+  }
+
+  private List<Long> shape(int rowsIfSparse) {
+    return isSparse()
+        ? List.of((long) rowsIfSparse, (long) tensor.width)
+        : List.of((long) tensor.parameter.length());
   }
 }

@@ -4,12 +4,14 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.concurrent.LinkedBlockingDeque;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Streams elements between arrays and a file, and checksums them on the way. Both directions have
  * one signature, so that the walk over a tensor is written once.
  */
-abstract class Transfer {
+abstract class Transfer implements AutoCloseable {
   /** Small enough to stay in cache from the system call to the checksum and the copy. */
   static final int BUFFER_BYTES = 1 << 18;
 
@@ -19,12 +21,14 @@ abstract class Transfer {
   private static final LinkedBlockingDeque<ByteBuffer> SPARE =
       new LinkedBlockingDeque<>(MAX_BUFFERS);
 
-  ByteBuffer buffer = ByteBuffer.allocate(0);
+  final ByteBuffer buffer = borrow();
+  final CRC32C crc = new CRC32C();
+  private short @Nullable [] shortTile;
 
   /** Moves the file's next {@code length} elements to or from {@code array}. */
   final void move(Dtype dtype, Object array, int offset, int length) throws IOException {
     for (int done = 0; done < length; ) {
-      while (buffer.remaining() < dtype.bytes) {
+      if (buffer.remaining() < dtype.bytes) {
         turnOver();
       }
       int count = Math.min(length - done, buffer.remaining() / dtype.bytes);
@@ -38,25 +42,28 @@ abstract class Transfer {
     }
   }
 
+  /** Scratch space for a chunk of bfloat16 values. */
+  final short[] shortTile() {
+    if (shortTile == null) {
+      shortTile = new short[Chunks.MAX];
+    }
+    return shortTile;
+  }
+
   abstract boolean changesArrays();
 
   /** Empties or refills the buffer. */
   abstract void turnOver() throws IOException;
 
-  /** A buffer with room for {@code bytes}; a small one is not worth recycling. */
-  static ByteBuffer borrow(int bytes) {
-    ByteBuffer lent = bytes < BUFFER_BYTES / 4 ? ByteBuffer.allocate(bytes) : SPARE.pollFirst();
-    if (lent == null) {
-      lent = ByteBuffer.allocateDirect(BUFFER_BYTES);
-    }
-    return lent.clear().limit(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  @Override
+  public final void close() {
+    SPARE.offerFirst(buffer);
   }
 
-  /** Gives the buffer up. One that a failure strands is left to the garbage collector. */
-  final void recycle() {
-    if (buffer.isDirect()) {
-      SPARE.offerFirst(buffer);
-    }
-    buffer = ByteBuffer.allocate(0);
+  private static ByteBuffer borrow() {
+    ByteBuffer spare = SPARE.pollFirst();
+    return spare == null
+        ? ByteBuffer.allocateDirect(BUFFER_BYTES).order(ByteOrder.LITTLE_ENDIAN)
+        : spare.clear();
   }
 }

@@ -1,22 +1,29 @@
 package dev.lanestep;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,6 +132,60 @@ class AtomicFileTest {
   }
 
   @Test
+  void removesItsOwnFilesLeftoversAtOnceUnlessEmptyOrLocked() throws IOException {
+    List<String> names = new ArrayList<>();
+    AtomicFile.replace(file, channel -> names.add(temporary().getFileName().toString()));
+    String stem = names.get(0).replaceAll("^([^-]*-[^-]*-).*", "$1");
+    Files.writeString(directory.resolve(stem + "killed.tmp"), "part");
+    Path empty = Files.createFile(directory.resolve(stem + "starting.tmp"));
+    Path locked = Files.writeString(directory.resolve(stem + "writing.tmp"), "part");
+    try (FileChannel writer = FileChannel.open(locked, WRITE)) {
+      writer.lock();
+      AtomicFile.replace(file, NEW);
+    }
+    assertThat(files()).containsExactlyInAnyOrder(file, empty, locked);
+  }
+
+  @Test
+  void locksWhatItIsWriting() throws IOException {
+    AtomicFile.replace(
+        file,
+        channel -> {
+          try (FileChannel other = FileChannel.open(temporary(), WRITE)) {
+            assertThatThrownBy(other::tryLock).isInstanceOf(OverlappingFileLockException.class);
+          }
+        });
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void forcesTheFileAndThenItsDirectory(@TempDir Path elsewhere) throws IOException {
+    Path events = elsewhere.resolve("events.jfr");
+    try (Recording recording = new Recording()) {
+      recording.enable("jdk.FileForce").withoutThreshold();
+      recording.start();
+      AtomicFile.replace(file, NEW);
+      recording.stop();
+      recording.dump(events);
+    }
+    assertThat(RecordingFile.readAllEvents(events))
+        .map(event -> event.getString("path"))
+        .satisfiesExactly(
+            first -> assertThat(first).endsWith(".tmp"),
+            second -> assertThat(second).isEqualTo(directory.toString()));
+  }
+
+  @Test
+  @EnabledIfSystemProperty(named = "user.name", matches = "root")
+  void keepsTheOwnerAndGroupWhereItMay() throws IOException {
+    Files.setAttribute(file, "unix:uid", 1234);
+    Files.setAttribute(file, "unix:gid", 5678);
+    AtomicFile.replace(file, NEW);
+    assertThat(Files.readAttributes(file, "unix:uid,gid").values())
+        .containsExactlyInAnyOrder(1234, 5678);
+  }
+
+  @Test
   void leavesWorkInProgressAlone() throws IOException {
     AtomicFile.replace(
         file,
@@ -137,6 +198,10 @@ class AtomicFileTest {
 
   private static String permissions(Path path) throws IOException {
     return PosixFilePermissions.toString(Files.getPosixFilePermissions(path));
+  }
+
+  private Path temporary() throws IOException {
+    return files().stream().filter(each -> !each.equals(file)).findAny().orElseThrow();
   }
 
   private List<Path> files() throws IOException {

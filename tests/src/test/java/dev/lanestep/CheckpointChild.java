@@ -1,6 +1,7 @@
 package dev.lanestep;
 
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,6 +11,8 @@ import java.util.List;
 /** What the checkpoint tests run in a JVM of its own: a task's name, then files. */
 final class CheckpointChild {
   private static final int PAST_2_GB = (1 << 29) + 1001;
+  private static final int BALLAST_BYTES = 100_000;
+  private static final int BALLAST_STEP = 10;
 
   private CheckpointChild() {}
 
@@ -28,6 +31,7 @@ final class CheckpointChild {
         new CheckpointRun(AdamW.defaults(), precision, 301).load(file).run(4, 9).save(file);
         System.out.println(Backend.describe());
       }
+      case "headroom" -> printHeadroom(file);
       case "huge" -> roundTripHugeTensor(file);
       default -> throw new IllegalArgumentException(arguments[0]);
     }
@@ -101,6 +105,43 @@ final class CheckpointChild {
       wrong += Float.floatToRawIntBits(weights[i]) == i ? 0 : 1;
     }
     System.out.println(wrong + " wrong, then " + after[0]);
+  }
+
+  private static void printHeadroom(Path file) throws IOException {
+    Optimizer.Builder builder = Optimizer.builder(AdamW.defaults()).learningRate(1);
+    Parameter[] parameters = new Parameter[10_000];
+    Arrays.setAll(
+        parameters, i -> Parameter.of("layers." + i + ".weight", new float[4], new float[4]));
+    Optimizer optimizer = builder.threads(1).add(parameters).build();
+    for (Call call : List.<Call>of(() -> optimizer.save(file), () -> optimizer.load(file))) {
+      call.run(); // Loads the classes.
+      optimizer.step();
+      System.out.println(headroom(call));
+    }
+  }
+
+  /** Fills the heap, frees it in steps until the call succeeds, and returns the megabytes freed. */
+  private static double headroom(Call call) throws IOException {
+    byte[][] ballast = new byte[(int) (Runtime.getRuntime().maxMemory() / BALLAST_BYTES)][];
+    int filled = 0;
+    try {
+      for (; filled < ballast.length; filled++) {
+        ballast[filled] = new byte[BALLAST_BYTES];
+      }
+    } catch (OutOfMemoryError full) {
+      // As intended.
+    }
+    for (int freed = BALLAST_STEP; ; freed += BALLAST_STEP) {
+      Arrays.fill(ballast, filled - freed, filled, null);
+      try {
+        call.run();
+        return freed * BALLAST_BYTES / 1e6;
+      } catch (OutOfMemoryError tooLittle) {
+        // Free more.
+      } finally {
+        Reference.reachabilityFence(ballast);
+      }
+    }
   }
 
   private static Optimizer sgd(Parameter... parameters) {

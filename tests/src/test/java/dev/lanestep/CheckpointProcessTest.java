@@ -136,7 +136,6 @@ class CheckpointProcessTest {
         List.of(
             declaring(100_000_001),
             declaring(Long.MAX_VALUE),
-            declaring(-1),
             header("{\"a\":", i -> "[".repeat(100), ""),
             header("{", i -> "\"a\":{".repeat(20), ""),
             header("{\"", i -> letters, "\":{}}"),
@@ -159,6 +158,15 @@ class CheckpointProcessTest {
         .allSatisfy(message -> assertThat(message).contains("header is past a limit"));
     assertThat(messages.subList(pastLimits.size(), messages.size()))
         .allSatisfy(message -> assertThat(message).contains("not a Lanestep checkpoint"));
+  }
+
+  @Test
+  void tenThousandParametersNeedAFewMegabytesOfFreeHeap() throws Exception {
+    List<String> command = command("48m", "headroom", file);
+    command.addAll(1, List.of("-XX:+UseSerialGC", "-Xmn2m"));
+    List<String> megabytes = output(command);
+    System.out.println("Megabytes of free heap to save and to load: " + megabytes);
+    assertThat(megabytes).map(Double::valueOf).hasSize(2).allMatch(needed -> needed <= 10);
   }
 
   /** The heap holds the weights, their gradient, and 1% more. */

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whenever a load fails, the optimizer is either untouched or refuses to go on. */
 class CheckpointReadFailureTest {
@@ -55,6 +56,35 @@ class CheckpointReadFailureTest {
     }
     assertThat(untouched).isPositive();
     assertThat(broken).isPositive();
+  }
+
+  /** The rows are read on their own as well, outside both checksums. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 99})
+  void aRowThatIsMisreadOnceIsNoticed(int misread) throws IOException {
+    Path file = directory.resolve("file");
+    RowGradient<float[]> gradient = RowGradient.ofFloats(2, 1);
+    Parameter table = Parameter.ofRows("table", new float[2], gradient);
+    Optimizer optimizer = Optimizer.builder(Sgd.defaults()).learningRate(1).add(table).build();
+    gradient.add(0, new float[] {1}, 0);
+    optimizer.accumulate(1);
+    optimizer.save(file);
+    long rowsAt = Files.size(file) - 2 * Integer.BYTES;
+    AtomicInteger looks = new AtomicInteger();
+    try (FileChannel channel = FileChannel.open(file)) {
+      FileInput.Reads flaky =
+          (into, position) -> {
+            int count = channel.read(into, position);
+            if (position == rowsAt && looks.incrementAndGet() == 2) {
+              into.putInt(0, misread);
+            }
+            return count;
+          };
+      assertThatIOException()
+          .isThrownBy(() -> optimizer.load(flaky, channel.size(), file))
+          .withMessageContaining("needs another load");
+    }
+    assertThatIllegalStateException().isThrownBy(optimizer::step);
   }
 
   @Test

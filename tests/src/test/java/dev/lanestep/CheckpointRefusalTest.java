@@ -61,13 +61,45 @@ class CheckpointRefusalTest {
       assertRefused("truncated");
     }
     Files.write(file, Arrays.copyOf(good, good.length - 1));
-    assertRefused("truncated", "1 more");
+    assertRefused("truncated", "describes 1 more");
   }
 
   @Test
   void bytesAfterTheEnd() throws IOException {
     Files.write(file, Arrays.copyOf(good, good.length + 3));
-    assertRefused("3 bytes follow");
+    assertThatIOException()
+        .isThrownBy(() -> victim.load(file))
+        .withMessage("cannot load %s: it is damaged: 3 bytes follow its last tensor", file);
+  }
+
+  @Test
+  void anInterruptIsNamedThoughItHasNoMessage() {
+    Thread.currentThread().interrupt();
+    try {
+      assertThatIOException()
+          .isThrownBy(() -> victim.save(file))
+          .withMessageContaining("ClosedChannelException");
+      assertThatIOException().isThrownBy(() -> victim.load(file));
+    } finally {
+      assertThat(Thread.interrupted()).isTrue();
+    }
+    assertThat(file).hasBinaryContent(good);
+  }
+
+  @Test
+  void aKeyTwice() throws IOException {
+    replace("step/empty", "step/dense");
+    assertRefused("\"step/dense\" twice");
+    replace("weights/empty", "weights/dense");
+    assertRefused("\"weights/dense\" twice");
+  }
+
+  @Test
+  void aTensorTooMany() throws IOException {
+    CheckpointEditor editor = new CheckpointEditor(file);
+    editor.header.set("accumulated_rows/dense", editor.header.get("weights/empty"));
+    editor.write();
+    assertRefused("a tensor too many");
   }
 
   @Test
@@ -131,6 +163,9 @@ class CheckpointRefusalTest {
           rule/dense         | {"name":"AdamW","cautious":true}     | [cautious]
           rule/slice         | {"name":"Sgd"}                       | momentum is 0.0 in the file
           rule/other         | {"name":"Sgd"}                       | parameter "other"
+          notes              | none                                 | the key "notes"
+          velocity/dense     | 1                                    | the key "velocity/dense"
+          /dense             | 1                                    | the key "/dense"
           """)
   void metadataThatCannotBeRight(String key, String value, String cause) throws IOException {
     new CheckpointEditor(file).set(key, value).write();

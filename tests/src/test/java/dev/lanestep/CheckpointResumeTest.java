@@ -226,6 +226,19 @@ class CheckpointResumeTest {
     assertThat(run(FULL, 3).run(0, 1).load(file).optimizer.step().applied()).isFalse();
   }
 
+  @Test
+  void theNormOfADroppedAccumulationIsForgotten() throws IOException {
+    float[] gradient = {3};
+    Optimizer optimizer = adam(step -> 1, Parameter.of("w", new float[1], gradient));
+    optimizer.accumulate(1);
+    optimizer.save(file);
+    optimizer.step();
+    gradient[0] = 4;
+    optimizer.accumulate(1); // As many as last time, so this one is measured at once.
+    optimizer.load(file);
+    assertThat(optimizer.step().gradientNorm()).isEqualTo(3);
+  }
+
   /** These files were saved at tick 5 by the first release, and must never be rewritten. */
   @ParameterizedTest
   @EnumSource

@@ -107,7 +107,7 @@ final class CheckpointRun {
     return this;
   }
 
-  /** Every weight, moment and counter, exactly. */
+  /** Every weight and counter, exactly. A wrong moment shows in the weights a step later. */
   List<String> snapshot() {
     List<String> lines = new ArrayList<>();
     lines.add("steps " + optimizer.stepCount());

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.zip.CRC32C;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -117,15 +118,15 @@ public class CheckpointBenchmark {
     }
   }
 
-  /** Passes the file through the CPU's cache and keeps nothing, which no load could do. */
+  /** Checksums the file on one thread and keeps nothing. A load does this twice, and more. */
   @Benchmark
-  public long readAndDiscard() throws IOException {
+  public long readAndChecksum() throws IOException {
+    CRC32C crc = new CRC32C();
     try (FileChannel channel = FileChannel.open(checkpoint)) {
-      long total = 0;
-      for (int read; (read = channel.read(window.clear())) >= 0; ) {
-        total += read;
+      while (channel.read(window.clear()) >= 0) {
+        crc.update(window.flip());
       }
-      return total;
     }
+    return crc.getValue();
   }
 }
