@@ -63,7 +63,11 @@ public final class Kernels {
       return (K)
           Class.forName(Kernels.class.getPackageName() + "." + name).getConstructor().newInstance();
     } catch (ReflectiveOperationException e) {
-      throw new LinkageError("the Lanestep kernel lacks its class " + name, e);
+      throw new LinkageError(
+          "the Lanestep kernel lacks its class "
+              + name
+              + "; if you minimize a jar, keep all of lanestep-kernel",
+          e);
     }
   }
 
