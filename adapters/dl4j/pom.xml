@@ -42,7 +42,7 @@
         <configuration>
           <environmentVariables>
             <!-- On a busy machine, ND4J's spinning threads make small networks very slow. -->
-            <OMP_NUM_THREADS>1</OMP_NUM_THREADS>
+            <OMP_WAIT_POLICY>PASSIVE</OMP_WAIT_POLICY>
           </environmentVariables>
         </configuration>
       </plugin>

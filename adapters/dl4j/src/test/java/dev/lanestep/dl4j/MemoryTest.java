@@ -204,8 +204,34 @@ class MemoryTest {
     assertThatThrownBy(() -> updater.apply(2, 0.2, pieces)).hasMessageContaining("from 20");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"AMSGRAD", "NESTEROVS"})
+  void aBlockLargeEnoughForSeveralThreadsAgrees(Kind kind) {
+    int length = 600_011;
+    GradientUpdater<?> dl4j = start(kind.unusual(), FLOAT, length);
+    GradientUpdater<?> lanestep = start(LanestepUpdater.of(kind.unusual()), FLOAT, length);
+    for (int step = 0; step < 2; step++) {
+      INDArray actual = random(step, length, FLOAT);
+      INDArray expected = actual.dup();
+      dl4j.applyUpdater(expected, step, 0);
+      lanestep.applyUpdater(actual, step, 0);
+      assertClose("update", actual, expected, 1e-6);
+    }
+  }
+
+  @Test
+  void aRateOfZeroMovesNothingWhereDl4jsAdamCreeps() {
+    assertThat(values(step(start(new Adam(0), DOUBLE), 0))).doesNotContain(0.0, -0.0);
+    INDArray update = step(start(LanestepUpdater.of(new Adam(0)), DOUBLE), 0);
+    assertClose("update", update, Nd4j.zeros(DOUBLE, LENGTH), 0);
+  }
+
   private static GradientUpdater<?> start(IUpdater updater, DataType type) {
-    return updater.instantiate(Nd4j.create(type, updater.stateSize(LENGTH)), true);
+    return start(updater, type, LENGTH);
+  }
+
+  private static GradientUpdater<?> start(IUpdater updater, DataType type, int length) {
+    return updater.instantiate(Nd4j.create(type, updater.stateSize(length)), true);
   }
 
   /** Returns the update for a seeded gradient. */

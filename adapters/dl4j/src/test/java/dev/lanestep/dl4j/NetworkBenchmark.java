@@ -112,7 +112,7 @@ public class NetworkBenchmark {
         .getUpdater()
         .update(
             network, network.gradient(), run.iteration++, 0, run.shape.batchSize, run.workspaces);
-    network.params().subi(run.refill.gradient());
+    network.params().subi(run.refill.gradient().reshape(network.numParams()));
   }
 
   @Benchmark

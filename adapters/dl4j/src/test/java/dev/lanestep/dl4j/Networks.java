@@ -1,7 +1,7 @@
 package dev.lanestep.dl4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
+import static org.assertj.core.api.Assertions.fail;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -121,10 +121,15 @@ final class Networks {
   }
 
   static void assertClose(String what, INDArray actual, INDArray expected, double tolerance) {
-    assertThat(values(actual))
-        .as(what)
-        .doesNotContain(Double.NaN)
-        .containsExactly(values(expected), within(tolerance));
+    double[] found = values(actual);
+    double[] wanted = values(expected);
+    assertThat(found).as(what).hasSameSizeAs(wanted);
+    for (int i = 0; i < found.length; i++) {
+      // Written so that NaN fails, even on both sides.
+      if (!(Math.abs(found[i] - wanted[i]) <= tolerance)) {
+        fail("%s: element %d is %s, but should be %s", what, i, found[i], wanted[i]);
+      }
+    }
   }
 
   /** The elements in row-major order. */
