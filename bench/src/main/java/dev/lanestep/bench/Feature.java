@@ -3,6 +3,8 @@ package dev.lanestep.bench;
 import dev.lanestep.AdaGrad;
 import dev.lanestep.AdamFamily;
 import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Lion;
+import dev.lanestep.NAdam;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
@@ -96,6 +98,12 @@ final class Feature implements Contender {
     EpsilonPlacement inside = EpsilonPlacement.INSIDE_ROOT;
     if (rule instanceof AdamFamily<?> adam) {
       return adam.withAmsGrad(true).withEpsilonPlacement(inside).withWeightDecay(DECAY);
+    }
+    if (rule instanceof NAdam nadam) {
+      return nadam.withEpsilonPlacement(inside).withWeightDecay(DECAY);
+    }
+    if (rule instanceof Lion lion) {
+      return lion.withWeightDecay(DECAY);
     }
     if (rule instanceof RmsProp rmsProp) {
       return rmsProp

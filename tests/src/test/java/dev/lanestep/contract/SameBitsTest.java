@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.lanestep.Adam;
 import dev.lanestep.Optimizer;
 import dev.lanestep.reference.Algorithm;
+import dev.lanestep.reference.RuleSpec;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ForkJoinPool;
@@ -69,6 +70,16 @@ class SameBitsTest {
           int length = BORDERS[0] + 21;
           assertThat(run(setup, length, identity())).isEqualTo(run(whole, length, identity()));
         });
+  }
+
+  /** From 2^19 elements on, what goes through tiles does so in pieces shorter than a chunk. */
+  @ParameterizedTest
+  @EnumSource(names = {"FLOAT_DIRECT", "DOUBLE_SWAPPED", "BFLOAT16_VIEW"})
+  void aBufferLongEnoughToBeStreamedStepsAsAnArrayDoes(Storage storage) {
+    RuleSpec rule = Algorithm.ADAM_W.defaults();
+    int length = (1 << 19) + 21;
+    assertThat(run(new Setup(rule, storage), length, identity()))
+        .isEqualTo(run(new Setup(rule, storage.whole()), length, identity()));
   }
 
   /** Zeroing makes a pass go a chunk at a time; without it, it streams through many at once. */

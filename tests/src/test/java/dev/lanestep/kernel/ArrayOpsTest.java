@@ -51,6 +51,7 @@ class ArrayOpsTest {
             ops.scale(target, 0, source, length % 2, 0.5, length);
             ops.addScaled(target, 0, source, length % 2, 0.5, length);
             ops.clamp(target, 0, source, length % 2, 0.5, length);
+            ops.fill(target, 0, length, 0);
             ops.flush(target, 0, length, length % 2);
             ops.sumSquares(source, 0, length, partials);
           }
