@@ -12,8 +12,8 @@ import org.tribuo.math.la.Tensor;
  * one array, whose operand is made once.
  */
 final class DenseStage {
-  /** From this length, a row's own operand costs less than copying the row twice. */
-  private static final int LONG_ROW = 1024;
+  /** Copying a row twice costs what an operand does at about 300 elements, or 1,000 in cache. */
+  private static final int LONG_ROW = 512;
 
   private final TensorState tensor;
   private final boolean packs;

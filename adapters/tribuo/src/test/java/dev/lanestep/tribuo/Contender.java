@@ -17,10 +17,13 @@ import org.tribuo.math.optimisers.Adam;
 import org.tribuo.math.optimisers.RMSProp;
 import org.tribuo.math.optimisers.SGD;
 
-/** The optimiser that a benchmark times. Ours gets one thread, as Tribuo's have. */
+/**
+ * The optimiser that a benchmark times. Ours gets one thread, as Tribuo's have, unless the side is
+ * "parallel".
+ */
 @State(Scope.Benchmark)
 public class Contender {
-  private static final Duration WARM_UP = Duration.ofSeconds(2);
+  private static final Duration WARM_UP = Duration.ofSeconds(3);
   private static final Set<String> WARM = new HashSet<>();
 
   @Param({"adagrad", "rmsprop", "adam", "momentum", "sgd"})
@@ -36,7 +39,7 @@ public class Contender {
   @Setup
   public void warmUp() {
     if (WARM.add(rule + side)) {
-      int[] shape = {4, 256};
+      int[] shape = {4, 259};
       Tensor[] gradients = {Tensors.dense(new Random(1), shape)};
       StochasticGradientOptimiser optimiser = optimiser();
       optimiser.initialise(Tensors.parameters(shape));
@@ -61,6 +64,7 @@ public class Contender {
         };
     return switch (side) {
       case "lanestep" -> pair.ours().withThreads(1);
+      case "parallel" -> pair.ours();
       case "tribuo" -> pair.reference();
       default -> throw new IllegalArgumentException("no side " + side);
     };

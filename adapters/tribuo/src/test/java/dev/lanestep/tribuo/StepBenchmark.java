@@ -41,6 +41,7 @@ public class StepBenchmark {
 
   @Benchmark
   @OperationsPerInvocation(RUN)
+  @Warmup(iterations = 1, time = 700, timeUnit = TimeUnit.MILLISECONDS)
   public void small(Small steps) {
     steps.take();
   }
