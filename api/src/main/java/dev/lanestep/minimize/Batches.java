@@ -21,19 +21,10 @@ final class Batches {
   Batches(FiniteSum sum, Sampling sampling, int dimensions) {
     this.sum = sum;
     this.sampling = sampling;
-    this.random = new SplittableRandom(sampling.seed);
+    this.random = new SplittableRandom(sampling.seed());
     this.total = new double[dimensions];
-    boolean shuffles = !sampling.withReplacement && !areWhole();
+    boolean shuffles = !sampling.withReplacement() && !sampling.isWhole(sum.size());
     this.deck = IntStream.range(0, shuffles ? sum.size() : 0).toArray();
-  }
-
-  /** Whether each batch is the whole sum. */
-  boolean areWhole() {
-    return !sampling.withReplacement && sampling.batchSize >= sum.size();
-  }
-
-  int perEpoch() {
-    return 1 + (sum.size() - 1) / sampling.batchSize;
   }
 
   void whole(double[] x, double[] gradient) {
@@ -41,10 +32,10 @@ final class Batches {
   }
 
   void next(double[] x, double[] gradient) {
-    if (sampling.withReplacement) {
-      mean(sampling.batchSize, i -> random.nextInt(sum.size()), x, gradient);
+    if (sampling.withReplacement()) {
+      mean(sampling.batchSize(), i -> random.nextInt(sum.size()), x, gradient);
     } else {
-      mean(Math.min(sampling.batchSize, deck.length - dealt), i -> deal(), x, gradient);
+      mean(Math.min(sampling.batchSize(), deck.length - dealt), i -> deal(), x, gradient);
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.lanestep.minimize;
 
 import dev.lanestep.Gradients;
-import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.minimize.Result.Reason;
@@ -25,7 +24,7 @@ final class Descent {
   private final Minimizer settings;
   private final double[] x;
   private final double[] gradient;
-  private final Optimizer optimizer;
+  private final Stepper stepper;
   private long steps;
 
   /** The point at its last check, for hyperparameters so wild that it overflows before the next. */
@@ -36,30 +35,35 @@ final class Descent {
   /** The component of the gradient that last failed the tolerance. */
   private int steep;
 
-  Descent(Minimizer settings, double[] start) {
+  Descent(Minimizer settings, Stepper.Factory steppers, double[] start) {
     this.settings = settings;
     this.x = Objects.requireNonNull(start, "start").clone();
     double norm = Gradients.norm(x);
     Require.that(norm <= RUNAWAY, "the norm of the start must be finite and at most 1e140", norm);
-    this.checked = start.clone();
     this.gradient = new double[x.length];
-    this.optimizer =
+    Optimizer.Builder optimizer =
         Optimizer.builder(settings.rule)
             .learningRate(settings.schedule)
             .add(Parameter.of("x", x, gradient))
-            .zeroGradients(true)
-            .onNonFinite(NonFinite.UNCHECKED) // Each gradient has passed a stricter check.
-            .build();
+            .zeroGradients(true);
+    this.stepper = steppers.start(optimizer, x, gradient);
+    this.steps = stepper.resumedSteps();
+    Require.that(
+        settings.maxSteps >= steps,
+        "the step limit must be at least the " + steps + " steps already taken",
+        settings.maxSteps);
+    this.checked = x.clone();
+    this.checkedSteps = steps;
   }
 
-  /**
-   * Descends until there is a reason to stop.
-   *
-   * @param whole gives the gradient that is tested, once in {@code stepsPerEpoch}
-   * @param batch gives the gradient that is stepped on; if it is {@code whole}, one call does both
-   */
-  Result run(Objective whole, Objective batch, int stepsPerEpoch) {
-    Reason reason = descend(whole, batch, stepsPerEpoch);
+  /** Descends until there is a reason to stop. */
+  Result run() {
+    Result result = conclude(descend());
+    stepper.finish(result);
+    return result;
+  }
+
+  private Result conclude(Reason reason) {
     if (isBounded(x)) {
       return new Result(x, steps, reason);
     }
@@ -68,13 +72,14 @@ final class Descent {
         : new Result(checked, checkedSteps, Reason.DIVERGED);
   }
 
-  private Reason descend(Objective whole, Objective batch, int stepsPerEpoch) {
-    long nextTest = settings.tolerance > 0 ? 0 : -1;
+  private Reason descend() {
+    long stepsPerEpoch = stepper.stepsPerEpoch();
+    long nextTest = settings.tolerance > 0 ? steps + Math.floorMod(-steps, stepsPerEpoch) : -1;
     while (true) {
       boolean tests = steps == nextTest;
       if (tests) {
         nextTest += stepsPerEpoch;
-        if (!evaluate(whole)) {
+        if (!stepper.evaluateWhole()) {
           return Reason.DIVERGED;
         }
         if (isFlat()) {
@@ -84,13 +89,9 @@ final class Descent {
       if (steps == settings.maxSteps) {
         return Reason.STEP_LIMIT;
       }
-      if (tests && batch != whole) {
-        Arrays.fill(gradient, 0);
-      }
-      if ((!tests || batch != whole) && !evaluate(batch)) {
+      if (!stepper.step(steps, tests)) {
         return Reason.DIVERGED;
       }
-      optimizer.step();
       if (++steps % STEPS_PER_POINT_CHECK == 0 && !checkPoint()) {
         return Reason.DIVERGED;
       }
@@ -98,12 +99,6 @@ final class Descent {
         return Reason.STOPPED;
       }
     }
-  }
-
-  /** Takes the gradient at the point, and says whether it is safe to step on. */
-  private boolean evaluate(Objective objective) {
-    objective.gradient(x, gradient);
-    return isBounded(gradient);
   }
 
   private boolean checkPoint() {
@@ -118,7 +113,7 @@ final class Descent {
   /** A steep component tends to stay steep, so a search that starts there seldom reads another. */
   private boolean isFlat() {
     for (int seen = 0; seen < gradient.length; seen++) {
-      if (Math.abs(gradient[steep]) >= settings.tolerance) {
+      if (!(Math.abs(gradient[steep]) < settings.tolerance)) {
         return false;
       }
       steep = steep + 1 == gradient.length ? 0 : steep + 1;
@@ -126,7 +121,7 @@ final class Descent {
     return true;
   }
 
-  private static boolean isBounded(double[] values) {
+  static boolean isBounded(double[] values) {
     return Gradients.norm(values) <= RUNAWAY;
   }
 }

@@ -1,5 +1,6 @@
 package dev.lanestep.minimize;
 
+import java.io.Serializable;
 import java.util.Objects;
 
 /**
@@ -9,9 +10,12 @@ import java.util.Objects;
  * @param terms the gradients of the {@code f_i}
  */
 public record FiniteSum(int size, Terms terms) {
-  /** The gradients of the terms of a sum. */
+  /**
+   * The gradients of the terms of a sum. They are serialized only to be sent to a cluster, so in a
+   * local run they may hold anything.
+   */
   @FunctionalInterface
-  public interface Terms {
+  public interface Terms extends Serializable {
     /**
      * Adds the gradient of one term, unscaled. Both arrays are lent for the call only.
      *

@@ -74,7 +74,10 @@ public final class Minimizer {
    */
   public Result minimize(Objective objective, double[] start) {
     Objects.requireNonNull(objective, "objective");
-    return new Descent(this, start).run(objective, objective, 1);
+    return run(
+        (optimizer, x, gradient) ->
+            new LocalStepper(objective, objective, 1, optimizer, x, gradient),
+        start);
   }
 
   /**
@@ -86,9 +89,23 @@ public final class Minimizer {
   public Result minimize(FiniteSum sum, Sampling sampling, double[] start) {
     Objects.requireNonNull(sum, "sum");
     Objects.requireNonNull(sampling, "sampling");
-    Descent descent = new Descent(this, start);
-    Batches batches = new Batches(sum, sampling, start.length);
-    Objective whole = batches::whole;
-    return descent.run(whole, batches.areWhole() ? whole : batches::next, batches.perEpoch());
+    return run(
+        (optimizer, x, gradient) -> {
+          Batches batches = new Batches(sum, sampling, x.length);
+          Objective whole = batches::whole;
+          Objective batch = sampling.isWhole(sum.size()) ? whole : batches::next;
+          long stepsPerEpoch = sampling.stepsPerEpoch(sum.size());
+          return new LocalStepper(whole, batch, stepsPerEpoch, optimizer, x, gradient);
+        },
+        start);
+  }
+
+  /**
+   * Runs this minimizer's loop, with its stopping rules, on the steps of an adapter.
+   *
+   * @param start a finite point, which is left as it is
+   */
+  public Result run(Stepper.Factory steppers, double[] start) {
+    return new Descent(this, Objects.requireNonNull(steppers, "steppers"), start).run();
   }
 }

@@ -5,9 +5,9 @@ package dev.lanestep.minimize;
  * again from the seed. With {@code m} examples, an epoch is {@code ceil(m / batchSize)} steps.
  */
 public final class Sampling {
-  final int batchSize;
-  final boolean withReplacement;
-  final long seed;
+  private final int batchSize;
+  private final boolean withReplacement;
+  private final long seed;
 
   private Sampling(int batchSize, boolean withReplacement, long seed) {
     Require.that(batchSize >= 1, "the batch size must be at least 1", batchSize);
@@ -37,5 +37,30 @@ public final class Sampling {
    */
   public static Sampling shuffled(int batchSize, long seed) {
     return new Sampling(batchSize, false, seed);
+  }
+
+  /** The most examples that a step uses; {@link Integer#MAX_VALUE} for the full batch. */
+  public int batchSize() {
+    return batchSize;
+  }
+
+  /** Whether examples are drawn at random, rather than once an epoch. */
+  public boolean withReplacement() {
+    return withReplacement;
+  }
+
+  /** The seed; 0 for the full batch. */
+  public long seed() {
+    return seed;
+  }
+
+  /** Whether every step uses the whole of a sum with so many examples. */
+  public boolean isWhole(long examples) {
+    return !withReplacement && (batchSize >= examples || batchSize == Integer.MAX_VALUE);
+  }
+
+  /** The length of an epoch over so many examples. */
+  public long stepsPerEpoch(long examples) {
+    return isWhole(examples) ? 1 : 1 + (examples - 1) / batchSize;
   }
 }
