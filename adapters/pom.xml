@@ -19,7 +19,7 @@
 
     <module>tribuo</module>
 
-    <!-- spark -->
+    <module>spark</module>
   </modules>
 
   <properties>

@@ -1,0 +1,101 @@
+package dev.lanestep.spark;
+
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.storage.BlockResult;
+import org.apache.spark.storage.RDDBlockId;
+import org.apache.spark.storage.StorageLevel;
+import scala.Option;
+import scala.reflect.ClassTag;
+
+/** An RDD of examples, cached as one {@link Shard} for each partition. */
+final class CachedData<T> implements Data {
+  private final JavaRDD<Shard<T>> shards;
+  private final Source source;
+  private final List<Contents> partitions;
+
+  CachedData(JavaRDD<T> examples, ExampleGradient<? super T> gradient) {
+    Closures.serialize(gradient, "the gradient function");
+    this.shards = examples.mapPartitions(partition -> List.of(Shard.of(partition)).iterator());
+    this.source = new Blocks<T>(shards.id(), gradient);
+    shards.setName("Lanestep examples").persist(StorageLevel.MEMORY_AND_DISK());
+    try {
+      this.partitions = survey();
+    } catch (Throwable e) { // Spark throws checked exceptions that it does not declare.
+      release();
+      throw e;
+    }
+  }
+
+  @Override
+  public List<Contents> partitions() {
+    return partitions;
+  }
+
+  @Override
+  public Source source() {
+    return source;
+  }
+
+  @Override
+  public RDD<?> cache() {
+    return shards.rdd();
+  }
+
+  @Override
+  public void restore() {
+    List<Contents> now = survey();
+    for (int p = 0; p < now.size(); p++) {
+      if (!now.get(p).equals(partitions.get(p))) {
+        throw new IllegalStateException(
+            ("partition %d was lost, and has other examples now that it has been computed again"
+                    + " (%d, and %d before); make the RDD deterministic, or checkpoint it")
+                .formatted(p, now.get(p).size(), partitions.get(p).size()));
+      }
+    }
+  }
+
+  @Override
+  public long fingerprint(LongSupplier ofGradient) {
+    return partitions.stream().mapToLong(Contents::digest).reduce(0, Hashes::combine);
+  }
+
+  @Override
+  public void release() {
+    shards.unpersist(false);
+  }
+
+  /** Fills the cache where it has gaps, and describes what it holds. */
+  private List<Contents> survey() {
+    return shards.map(shard -> new long[] {shard.size(), shard.digest()}).collect().stream()
+        .map(found -> new Contents((int) found[0], found[1]))
+        .toList();
+  }
+
+  /**
+   * Reads shards straight from the cache. A task that went through the RDD would carry its whole
+   * lineage, which for a parallelized collection is the data itself, at every step.
+   */
+  private record Blocks<T>(int rdd, ExampleGradient<? super T> gradient) implements Source {
+    @Override
+    public boolean addGradients(Share share, double[] x, double[] sum) {
+      Option<BlockResult> block =
+          SparkEnv.get()
+              .blockManager()
+              .get(new RDDBlockId(rdd, share.partition()), ClassTag.AnyRef());
+      if (block.isEmpty()) {
+        return false;
+      }
+      @SuppressWarnings("unchecked") // Reading to the end releases the block.
+      Shard<T> shard = (Shard<T>) block.get().data().toList().head();
+      if (shard.digest() != share.digest()) {
+        return false;
+      }
+      share.forEachExample(i -> gradient.addGradient(shard.get(i), x, sum));
+      return true;
+    }
+  }
+}

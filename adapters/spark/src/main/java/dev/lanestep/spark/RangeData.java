@@ -1,0 +1,108 @@
+package dev.lanestep.spark;
+
+import dev.lanestep.minimize.FiniteSum;
+import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.rdd.RDD;
+import org.jspecify.annotations.Nullable;
+
+/** A finite sum, broadcast once, whose partitions are runs of indices. */
+final class RangeData implements Data {
+  /** Kept because Spark frees a broadcast inside the terms once the driver has no path to it. */
+  @SuppressWarnings("UnusedVariable")
+  private final FiniteSum sum;
+
+  private final Ranges ranges;
+  private final List<Contents> partitions;
+
+  RangeData(JavaSparkContext context, FiniteSum sum, int count) {
+    this.sum = sum;
+    Copies copies = new Copies(Closures.serialize(sum.terms(), "the terms of the sum"));
+    this.ranges = new Ranges(context.broadcast(copies), sum.size(), count);
+    this.partitions =
+        IntStream.range(0, count)
+            .mapToObj(p -> new Contents(ranges.first(p + 1) - ranges.first(p), 0))
+            .toList();
+  }
+
+  @Override
+  public List<Contents> partitions() {
+    return partitions;
+  }
+
+  @Override
+  public Source source() {
+    return ranges;
+  }
+
+  @Override
+  public @Nullable RDD<?> cache() {
+    return null;
+  }
+
+  @Override
+  public void restore() {} // Any executor can fetch the broadcast, so nothing is ever lost.
+
+  @Override
+  public long fingerprint(LongSupplier ofGradient) {
+    return ofGradient.getAsLong();
+  }
+
+  @Override
+  public void release() {
+    ranges.terms.destroy();
+  }
+
+  private record Ranges(Broadcast<Copies> terms, int size, int count) implements Source {
+    int first(int partition) {
+      return (int) ((long) size * partition / count);
+    }
+
+    @Override
+    public boolean addGradients(Share share, double[] x, double[] sum) {
+      Copies copies = terms.value();
+      FiniteSum.Terms own = copies.take();
+      int first = first(share.partition());
+      share.forEachExample(i -> own.addGradient(first + i, x, sum));
+      copies.giveBack(own); // Not after an exception, which may have left it in any state.
+      return true;
+    }
+  }
+
+  /**
+   * An executor's copies of the terms, one for each task that runs at once. Terms written for the
+   * local minimizer may use scratch space, and a broadcast value is shared between threads.
+   */
+  private static final class Copies implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    private final byte[] serialized;
+    private transient @Nullable Deque<FiniteSum.Terms> idle;
+
+    Copies(byte[] serialized) {
+      this.serialized = serialized;
+    }
+
+    FiniteSum.Terms take() {
+      FiniteSum.Terms copy = poll();
+      return copy != null ? copy : Closures.deserialize(serialized, FiniteSum.Terms.class);
+    }
+
+    synchronized void giveBack(FiniteSum.Terms copy) {
+      if (idle == null) {
+        idle = new ArrayDeque<>();
+      }
+      idle.push(copy);
+    }
+
+    private synchronized FiniteSum.@Nullable Terms poll() {
+      return idle == null ? null : idle.poll();
+    }
+  }
+}

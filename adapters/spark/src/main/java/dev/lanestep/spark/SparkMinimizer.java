@@ -1,0 +1,105 @@
+package dev.lanestep.spark;
+
+import dev.lanestep.NonFinite;
+import dev.lanestep.Optimizer;
+import dev.lanestep.minimize.Minimizer;
+import dev.lanestep.minimize.Result;
+import dev.lanestep.minimize.Sampling;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a {@link Minimizer} on a cluster: the executors compute gradients, and the driver steps.
+ *
+ * <pre>{@code
+ * try (SparkSum loss = SparkSum.of(examples, (example, x, sum) -> ...)) {
+ *   Result result = SparkMinimizer.of(Minimizer.of(Adam.defaults(), 0.01).withMaxSteps(1000))
+ *       .withClipNorm(1)
+ *       .minimize(loss, Sampling.shuffled(4096, seed), new double[features]);
+ * }
+ * }</pre>
+ *
+ * <p>For a given seed and partitioning the result is the same bits, whichever tasks finish first,
+ * fail or run twice. An instance is immutable.
+ */
+public final class SparkMinimizer {
+  private final Minimizer minimizer;
+  private final UnaryOperator<Optimizer.Builder> options;
+  private final Checkpoints.@Nullable Plan checkpoints;
+
+  private SparkMinimizer(
+      Minimizer minimizer,
+      UnaryOperator<Optimizer.Builder> options,
+      Checkpoints.@Nullable Plan checkpoints) {
+    this.minimizer = minimizer;
+    this.options = options;
+    this.checkpoints = checkpoints;
+  }
+
+  /** Takes the rule, schedule, tolerance, step limit and progress callback from a minimizer. */
+  public static SparkMinimizer of(Minimizer minimizer) {
+    return new SparkMinimizer(
+        Objects.requireNonNull(minimizer, "minimizer"), UnaryOperator.identity(), null);
+  }
+
+  /** Scales a batch's mean gradient down whenever its L2 norm is past {@code maxNorm}. */
+  public SparkMinimizer withClipNorm(double maxNorm) {
+    return with(optimizer -> optimizer.clipNorm(maxNorm));
+  }
+
+  /** Clamps each element of a batch's mean gradient to {@code [-limit, limit]}, after the norm. */
+  public SparkMinimizer withClipValue(double limit) {
+    return with(optimizer -> optimizer.clipValue(limit));
+  }
+
+  /**
+   * Says what a bad gradient leads to; by default, {@link NonFinite#FAIL}. The exception, or the
+   * warning that is logged for a skipped batch, names the partition.
+   */
+  public SparkMinimizer withOnNonFinite(NonFinite policy) {
+    Objects.requireNonNull(policy, "policy");
+    return with(optimizer -> optimizer.onNonFinite(policy));
+  }
+
+  /**
+   * Saves the run at its start, at its end and once in so many steps. If the file exists, the run
+   * resumes from it.
+   *
+   * @param file on a file system that the next driver will see too
+   */
+  public SparkMinimizer withCheckpoints(Path file, long everySteps) {
+    return new SparkMinimizer(minimizer, options, new Checkpoints.Plan(file, everySteps));
+  }
+
+  /**
+   * Minimizes the sum, stepping on the mean gradient of each batch. A job that fails throws what
+   * any Spark action would.
+   *
+   * @param start a finite point of at most 250 million dimensions, which is left as it is
+   * @throws ArithmeticException under {@link NonFinite#FAIL}, if a gradient is bad
+   * @throws IllegalArgumentException if a setting is out of range
+   * @throws IllegalStateException if a lost partition comes back with other examples
+   * @throws java.io.UncheckedIOException if the checkpoint cannot be saved or read, or belongs to
+   *     another run
+   */
+  public Result minimize(SparkSum sum, Sampling sampling, double[] start) {
+    Objects.requireNonNull(sum, "sum").checkOpen();
+    Objects.requireNonNull(sampling, "sampling");
+    if (Objects.requireNonNull(start, "start").length > Wire.MAX_DIMENSIONS) {
+      throw new IllegalArgumentException(
+          "the start must have at most %d dimensions, but has %d"
+              .formatted(Wire.MAX_DIMENSIONS, start.length));
+    }
+    return minimizer.run(
+        (optimizer, x, gradient) ->
+            new SparkStepper(sum, sampling, checkpoints, options.apply(optimizer), x, gradient),
+        start);
+  }
+
+  private SparkMinimizer with(UnaryOperator<Optimizer.Builder> option) {
+    return new SparkMinimizer(
+        minimizer, optimizer -> option.apply(options.apply(optimizer)), checkpoints);
+  }
+}

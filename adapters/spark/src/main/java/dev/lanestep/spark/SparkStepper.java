@@ -1,0 +1,96 @@
+package dev.lanestep.spark;
+
+import dev.lanestep.Optimizer;
+import dev.lanestep.minimize.Result;
+import dev.lanestep.minimize.Sampling;
+import dev.lanestep.minimize.Stepper;
+import dev.lanestep.spark.Partials.Suspect;
+import java.lang.System.Logger.Level;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The driver's side of one run. Its steps count batches, including those that were skipped. */
+final class SparkStepper implements Stepper {
+  private final SparkSum sum;
+  private final Sampling sampling;
+  private final @Nullable Checkpoints checkpoints;
+  private final Optimizer optimizer;
+  private final double[] x;
+  private final double[] gradient;
+  private final long resumedSteps;
+
+  /** Who is to blame if the gradient that was last computed is bad. */
+  private @Nullable Suspect suspect;
+
+  SparkStepper(
+      SparkSum sum,
+      Sampling sampling,
+      Checkpoints.@Nullable Plan plan,
+      Optimizer.Builder builder,
+      double[] x,
+      double[] gradient) {
+    this.sum = sum;
+    this.sampling = sampling;
+    this.x = x;
+    this.gradient = gradient;
+    this.checkpoints = plan == null ? null : new Checkpoints(plan, builder, x);
+    this.optimizer = checkpoints == null ? builder.build() : checkpoints.optimizer();
+    this.resumedSteps = checkpoints == null ? 0 : checkpoints.start(sum, sampling);
+  }
+
+  @Override
+  public long resumedSteps() {
+    return resumedSteps;
+  }
+
+  @Override
+  public long stepsPerEpoch() {
+    return sampling.stepsPerEpoch(sum.size());
+  }
+
+  @Override
+  public boolean evaluateWhole() {
+    suspect = sum.gradient(Sampling.fullBatch(), 0, x, gradient);
+    return true; // A bad gradient is not flat, and the policy is applied to the batch that has it.
+  }
+
+  @Override
+  public boolean step(long steps, boolean holdsWhole) {
+    boolean whole = sampling.isWhole(sum.size());
+    if (holdsWhole && !whole) {
+      Arrays.fill(gradient, 0);
+    }
+    if (!holdsWhole || !whole) {
+      suspect = sum.gradient(sampling, steps, x, gradient);
+    }
+    if (!apply(steps + 1) && whole) {
+      return false; // Every later step would have the same point and batch, and be skipped too.
+    }
+    if (checkpoints != null) {
+      checkpoints.saveIfDue(steps + 1);
+    }
+    return true;
+  }
+
+  @Override
+  public void finish(Result result) {
+    if (checkpoints != null && result.reason() != Result.Reason.DIVERGED) {
+      checkpoints.save(result.steps());
+    }
+  }
+
+  private boolean apply(long step) {
+    try {
+      boolean applied = optimizer.step().applied();
+      if (!applied) {
+        SparkSum.LOG.log(Level.WARNING, "Lanestep skipped step " + step + ": " + suspect);
+      }
+      return applied;
+    } catch (ArithmeticException e) {
+      ArithmeticException named =
+          new ArithmeticException("step " + step + ": " + suspect + "; " + e.getMessage());
+      named.initCause(e);
+      throw named;
+    }
+  }
+}

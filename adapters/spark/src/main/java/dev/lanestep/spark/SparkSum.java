@@ -1,0 +1,165 @@
+package dev.lanestep.spark;
+
+import dev.lanestep.minimize.FiniteSum;
+import dev.lanestep.minimize.Sampling;
+import dev.lanestep.spark.Partials.Suspect;
+import java.lang.System.Logger.Level;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.util.CollectionAccumulator;
+import scala.Tuple2;
+import scala.reflect.ClassTag;
+
+/**
+ * The mean of a loss over examples that are spread over a cluster, for a {@link SparkMinimizer}. It
+ * holds memory on the executors until it is closed, and serves any number of runs, even at once.
+ */
+public final class SparkSum implements AutoCloseable {
+  static final System.Logger LOG = System.getLogger("dev.lanestep.spark");
+
+  /** As many tries as Spark gives a task. */
+  private static final int MAX_RESTORES = 4;
+
+  private final SparkContext context;
+  private final Data data;
+  private final Dealer dealer;
+  private final Map<String, String> backends = new ConcurrentHashMap<>();
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private SparkSum(SparkContext context, Data data) {
+    this.context = context;
+    this.data = data;
+    this.dealer = new Dealer(data.partitions());
+    if (size() == 0) {
+      close();
+      throw new IllegalArgumentException("the RDD has no examples");
+    }
+  }
+
+  /**
+   * Computes the examples now, and caches them so that a batch can be picked without a scan. For a
+   * {@code Dataset} pass {@code javaRDD()}, and for a Scala {@code RDD}, {@code toJavaRDD()}.
+   *
+   * @param examples serializable, and the same in each partition whenever it is computed, though
+   *     their order is free
+   * @throws IllegalArgumentException if there are none, or the function cannot be serialized
+   */
+  public static <T> SparkSum of(JavaRDD<T> examples, ExampleGradient<? super T> gradient) {
+    Objects.requireNonNull(examples, "examples");
+    Objects.requireNonNull(gradient, "gradient");
+    return new SparkSum(examples.context(), new CachedData<>(examples, gradient));
+  }
+
+  /**
+   * Spreads the local minimizer's sum, as equal runs of indices. Each core of an executor gets a
+   * copy of the terms, with all that they refer to.
+   *
+   * @throws IllegalArgumentException if there is no partition, or the terms cannot be serialized
+   */
+  public static SparkSum of(JavaSparkContext context, FiniteSum sum, int partitions) {
+    Objects.requireNonNull(context, "context");
+    Objects.requireNonNull(sum, "sum");
+    if (partitions < 1) {
+      throw new IllegalArgumentException("partitions must be at least 1, but is " + partitions);
+    }
+    return new SparkSum(context.sc(), new RangeData(context, sum, partitions));
+  }
+
+  /** The number of examples. */
+  public long size() {
+    return dealer.examples();
+  }
+
+  /**
+   * The {@linkplain dev.lanestep.Backend#describe back end} of each executor that has computed a
+   * gradient of this sum, by its id. Each is also logged when it is first seen.
+   */
+  public SortedMap<String, String> backends() {
+    return Collections.unmodifiableSortedMap(new TreeMap<>(backends));
+  }
+
+  /** Frees what the executors hold for this sum. The RDD that it was made from is left alone. */
+  @Override
+  public void close() {
+    if (!closed.getAndSet(true) && !context.isStopped()) {
+      data.release();
+    }
+  }
+
+  void checkOpen() {
+    if (closed.get()) {
+      throw new IllegalStateException("the sum has been closed");
+    }
+  }
+
+  /** Writes the mean gradient of a step's batch over zeros. */
+  Suspect gradient(Sampling sampling, long step, double[] x, double[] mean) {
+    List<Share> shares = dealer.deal(sampling, step);
+    long count = shares.stream().mapToLong(Share::count).sum();
+    // Dividing the sums, rather than averaging means, is what weights partitions by their counts.
+    return Partials.addScaled(mean, partials(shares, x), 1.0 / count);
+  }
+
+  /** A hash of how many examples each partition has. */
+  long layout() {
+    return data.partitions().stream().mapToLong(Data.Contents::size).reduce(0, Hashes::combine);
+  }
+
+  /** A hash of the examples or, if only the terms know those, of their gradient at the start. */
+  long fingerprint(double[] start) {
+    return data.fingerprint(
+        () -> {
+          double[] mean = new double[start.length];
+          gradient(Sampling.fullBatch(), 0, start, mean);
+          return Arrays.stream(mean).mapToLong(Double::doubleToLongBits).reduce(0, Hashes::combine);
+        });
+  }
+
+  private List<byte[]> partials(List<Share> shares, double[] x) {
+    checkOpen();
+    Broadcast<byte[]> point = context.broadcast(Wire.encode(x, 0), ClassTag.apply(byte[].class));
+    try {
+      List<byte[]> partials = runJob(shares, point, x.length);
+      for (int restores = 0; Partials.anyLost(partials); restores++) {
+        checkOpen();
+        if (restores == MAX_RESTORES) {
+          throw new IllegalStateException(
+              "the cached examples were lost " + (restores + 1) + " times in one step");
+        }
+        data.restore();
+        partials = runJob(shares, point, x.length);
+      }
+      return partials;
+    } finally {
+      if (!context.isStopped()) {
+        point.destroy();
+      }
+    }
+  }
+
+  private List<byte[]> runJob(List<Share> shares, Broadcast<byte[]> point, int dimensions) {
+    CollectionAccumulator<Tuple2<String, String>> seen = context.collectionAccumulator();
+    BatchRdd leaves = new BatchRdd(context, data, shares, point, dimensions, seen);
+    List<byte[]> partials = MergeTree.collect(leaves, dimensions);
+    seen.value().forEach(executor -> report(executor._1(), executor._2()));
+    return partials;
+  }
+
+  private void report(String executor, String backend) {
+    if (backends.putIfAbsent(executor, backend) == null) {
+      Level level = backend.startsWith("vector") ? Level.INFO : Level.WARNING;
+      LOG.log(level, "Lanestep on executor " + executor + " runs " + backend);
+    }
+  }
+}
