@@ -18,7 +18,8 @@ import org.openjdk.jmh.annotations.*;
 public class UpdaterBenchmark {
   @Param public Kind rule;
 
-  @Param({"16384", "1048576", "16777216"})
+  // At a power of two DL4J's Adam is up to 2.7 times slower, which would flatter Lanestep.
+  @Param({"16411", "1000003", "16000057"})
   public int size;
 
   @Param({"1", "2"})
