@@ -47,9 +47,20 @@
             </goals>
             <configuration>
               <target>
+                <!-- Each rule again, storing its update instead of subtracting it. -->
+                <copy todir="${derived}" encoding="UTF-8">
+                  <fileset dir="src/main/java" includes="**/ScalarFloat*.java,**/VectorFloat*.java" excludes="**/*Ops.java"/>
+                  <globmapper from="*.java" to="*Update.java"/>
+                  <filterchain>
+                    <replaceregex pattern="(class \w+)" replace="\1Update"/>
+                    <replaceregex pattern="= p.* - update;" replace="= update;"/>
+                    <replaceregex pattern="\bp\..*sub\(update\)" replace="update"/>
+                  </filterchain>
+                </copy>
                 <!-- Each scalar rule again with one offset for all arrays, the only form that C2 auto-vectorizes. -->
                 <copy todir="${derived}" encoding="UTF-8">
                   <fileset dir="src/main/java" includes="**/ScalarFloat*.java" excludes="**/*Ops.java"/>
+                  <fileset dir="${derived}" includes="**/ScalarFloat*.java"/>
                   <regexpmapper from="(.*)Scalar(Float.*)" to="\1Lockstep\2"/>
                   <filterchain>
                     <replaceregex pattern="ScalarFloat" replace="LockstepFloat" flags="g"/>
@@ -59,7 +70,7 @@
                 <!-- Each float loop again in double. -->
                 <copy todir="${derived}" encoding="UTF-8">
                   <fileset dir="src/main/java" includes="**/ScalarFloat*.java,**/VectorFloat*.java"/>
-                  <fileset dir="${derived}" includes="**/LockstepFloat*.java"/>
+                  <fileset dir="${derived}" includes="**/*Float*.java"/>
                   <regexpmapper from="(.*)Float(\w+\.java)" to="\1Double\2"/>
                   <filterchain>
                     <replacestring from="Float" to="Double"/>

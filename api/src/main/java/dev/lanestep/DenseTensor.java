@@ -23,7 +23,7 @@ final class DenseTensor<A> extends Tensor<A> {
   private @Nullable Slice<A> accumulator;
 
   DenseTensor(Parameter parameter, Storage.Dense<A> storage, Cohort cohort, State<A> state) {
-    super(parameter, storage.weights(), parameter.length(), cohort, state);
+    super(parameter, storage.weights(), storage.yieldsUpdate(), parameter.length(), cohort, state);
     this.gradient = storage.gradient();
     this.length = parameter.length();
     this.parts = Chunks.count(length);

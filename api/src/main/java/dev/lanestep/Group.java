@@ -20,6 +20,7 @@ final class Group {
   final List<Moment> moments;
   private final StatePrecision precision;
   private final Map<ElementType<?>, Binding<?>> bindings = new HashMap<>();
+  private final Map<ElementType<?>, Binding<?>> updateBindings = new HashMap<>();
 
   /** Refuses settings that are out of range or do not go together. */
   Group(Rule rule, Rate rate, double clipValue, StatePrecision precision) {
@@ -39,11 +40,14 @@ final class Group {
 
   /** The binding for a parameter's type, which is refused if the settings do not suit it. */
   @SuppressWarnings("unchecked") // Each binding is stored under its own type.
-  <A> Binding<A> bind(Parameter parameter, ElementType<A> type) {
-    return (Binding<A>) bindings.computeIfAbsent(type, unused -> newBinding(parameter, type));
+  <A> Binding<A> bind(Parameter parameter, ElementType<A> type, boolean yieldsUpdate) {
+    return (Binding<A>)
+        (yieldsUpdate ? updateBindings : bindings)
+            .computeIfAbsent(type, unused -> newBinding(parameter, type, yieldsUpdate));
   }
 
-  private <A> Binding<A> newBinding(Parameter parameter, ElementType<A> type) {
+  private <A> Binding<A> newBinding(
+      Parameter parameter, ElementType<A> type, boolean yieldsUpdate) {
     Arguments.check(
         precision == StatePrecision.FULL || type == ElementType.FLOAT,
         "%s is double, but BFLOAT16 state is for float parameters only",
@@ -55,8 +59,9 @@ final class Group {
         rule,
         type);
     double limit = rule.gradientLimit(type);
+    Step example = rule.step(0, 1, 1);
     return new Binding<>(
-        WarmUp.request(Kernels.rule(rule.step(0, 1, 1), type)),
+        WarmUp.request(yieldsUpdate ? Kernels.update(example, type) : Kernels.rule(example, type)),
         clipValue <= limit ? Double.MAX_VALUE : limit);
   }
 }

@@ -3,6 +3,7 @@ package dev.lanestep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The memory of one tensor, for an {@link Updater}: weights, gradient, and state in the order of
@@ -23,11 +24,13 @@ public final class Operands {
     }
   }
 
-  private <A> Operands(String name, Slice<A> gradient, Slice<?> weights, Span[] state) {
+  private <A> Operands(String name, Slice<A> gradient, @Nullable Slice<?> weights, Span[] state) {
     Storage.Dense<A> storage =
-        new Storage.Dense<>(matching(name, "weights", weights, gradient), gradient);
+        weights == null
+            ? new Storage.Dense<>(gradient, gradient, /* yieldsUpdate= */ true)
+            : new Storage.Dense<>(matching(name, "weights", weights, gradient), gradient);
     this.parameter = new Parameter(name, storage);
-    if (!weights.blank) {
+    if (weights != null) {
       claim("weights", weights);
     }
     claim("gradient", gradient);
@@ -56,11 +59,11 @@ public final class Operands {
    * @param name what error messages call it
    */
   public static Operands withoutWeights(String name, Span gradient, Span... state) {
-    return new Operands(name, gradient.slice, gradient.slice.asUpdate(), state);
+    return new Operands(name, gradient.slice, null, state);
   }
 
   boolean hasWeights() {
-    return !typed.storage.weights().blank;
+    return !typed.storage.yieldsUpdate();
   }
 
   int stateCount() {

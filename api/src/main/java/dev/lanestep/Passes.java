@@ -122,7 +122,7 @@ final class Passes {
     sweep.eachPart(
         (index, tensor, from, to, workspace) -> {
           tensor.update(from, to, accumulated, workspace);
-          if (!tensor.weights.blank) { // Otherwise the gradient has become the update.
+          if (!tensor.yieldsUpdate) {
             tensor.clearGradient(from, to);
           }
         });

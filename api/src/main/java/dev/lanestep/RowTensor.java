@@ -13,7 +13,13 @@ final class RowTensor<A> extends Tensor<A> {
   private @Nullable RowGradient<A> accumulator;
 
   RowTensor(Parameter parameter, Storage.Rows<A> storage, Cohort cohort, State<A> state) {
-    super(parameter, storage.weights(), storage.gradient().width, cohort, state);
+    super(
+        parameter,
+        storage.weights(),
+        /* yieldsUpdate= */ false,
+        storage.gradient().width,
+        cohort,
+        state);
     this.gradient = storage.gradient();
   }
 

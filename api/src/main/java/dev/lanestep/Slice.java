@@ -20,9 +20,6 @@ final class Slice<A> {
   /** The array, if loops can work on it in place. */
   final @Nullable A array;
 
-  /** Whether it opens as zeros, whatever it holds. */
-  final boolean blank;
-
   /** An array, or a buffer whose position and limit nobody else can move. */
   private final Object memory;
 
@@ -34,21 +31,14 @@ final class Slice<A> {
 
   @SuppressWarnings("unchecked") // Memory that is no buffer is an A.
   private Slice(
-      ElementType<A> type,
-      Object memory,
-      Object origin,
-      int start,
-      int length,
-      boolean negated,
-      boolean blank) {
+      ElementType<A> type, Object memory, Object origin, int start, int length, boolean negated) {
     this.type = type;
     this.memory = memory;
     this.origin = origin;
     this.start = start;
     this.length = length;
     this.negated = negated;
-    this.blank = blank;
-    this.array = memory instanceof Buffer || negated || blank ? null : (A) memory;
+    this.array = memory instanceof Buffer || negated ? null : (A) memory;
   }
 
   static <A> Slice<A> whole(String what, ElementType<A> type, A array) {
@@ -57,7 +47,7 @@ final class Slice<A> {
 
   static <A> Slice<A> part(String what, ElementType<A> type, A array, int offset, int length) {
     Arguments.checkSlice(what, lengthOf(what, array), offset, length);
-    return new Slice<>(type, array, array, offset, length, false, false);
+    return new Slice<>(type, array, array, offset, length, false);
   }
 
   /** What lies between the buffer's position and its limit now. */
@@ -72,7 +62,6 @@ final class Slice<A> {
         onArray ? buffer.array() : buffer,
         buffer.position() + (onArray ? buffer.arrayOffset() : 0),
         buffer.remaining(),
-        false,
         false);
   }
 
@@ -81,12 +70,7 @@ final class Slice<A> {
   }
 
   Slice<A> negated() {
-    return new Slice<>(type, memory, origin, start, length, !negated, blank);
-  }
-
-  /** Stands in for weights: a step from zero, stored here negated, is what it would subtract. */
-  Slice<A> asUpdate() {
-    return new Slice<>(type, memory, origin, start, length, !negated, true);
+    return new Slice<>(type, memory, origin, start, length, !negated);
   }
 
   Extent extent() {
@@ -118,18 +102,15 @@ final class Slice<A> {
     return array != null ? start + at : 0;
   }
 
+  /** Stores a piece, unless {@code opened} is the memory itself. */
   void close(A opened, int at, int count) {
-    if (array == null) {
+    if (opened != array) {
       write(opened, at, count);
     }
   }
 
   /** Copies a piece to the start of a tile, and returns the tile. */
   A read(int at, int count, A tile) {
-    if (blank) {
-      Ops.of(type).get().fill(tile, 0, count, 0);
-      return tile;
-    }
     if (memory instanceof FloatBuffer floats) {
       floats.get(start + at, (float[]) tile, 0, count);
     } else if (memory instanceof DoubleBuffer doubles) {

@@ -16,8 +16,17 @@ sealed interface Storage<A> {
 
   Tensor<A> newTensor(Parameter parameter, Cohort cohort, StatePrecision precision);
 
-  /** A gradient for every weight. */
-  record Dense<A>(Slice<A> weights, Slice<A> gradient) implements Storage<A> {
+  /**
+   * A gradient for every weight.
+   *
+   * @param yieldsUpdate whether the gradient also stands in for the weights, and receives the
+   *     update
+   */
+  record Dense<A>(Slice<A> weights, Slice<A> gradient, boolean yieldsUpdate) implements Storage<A> {
+    Dense(Slice<A> weights, Slice<A> gradient) {
+      this(weights, gradient, false);
+    }
+
     @Override
     public int gradientLength() {
       return gradient.length;

@@ -32,6 +32,9 @@ abstract class Tensor<A> {
   final Slice<A> weights;
   final Tiered<ArrayOps<A>> ops;
 
+  /** Whether {@link #weights} is really the gradient, to be overwritten with the update. */
+  final boolean yieldsUpdate;
+
   /** The length of a row; a dense tensor is one row. */
   final int width;
 
@@ -40,8 +43,14 @@ abstract class Tensor<A> {
 
   private final Tiered<RuleLoop<Step, A>> loop;
 
-  Tensor(Parameter parameter, Slice<A> weights, int width, Cohort cohort, State<A> state) {
-    Group.Binding<A> binding = cohort.group.bind(parameter, weights.type);
+  Tensor(
+      Parameter parameter,
+      Slice<A> weights,
+      boolean yieldsUpdate,
+      int width,
+      Cohort cohort,
+      State<A> state) {
+    Group.Binding<A> binding = cohort.group.bind(parameter, weights.type, yieldsUpdate);
     this.parameter = parameter;
     this.type = weights.type;
     this.cohort = cohort;
@@ -49,6 +58,7 @@ abstract class Tensor<A> {
     this.moments = cohort.group.moments;
     this.gradientLimit = binding.gradientLimit();
     this.weights = weights;
+    this.yieldsUpdate = yieldsUpdate;
     this.width = Math.max(1, width);
     this.loop = binding.loop();
     this.ops = Ops.of(type);
@@ -89,11 +99,11 @@ abstract class Tensor<A> {
       gradient = prepare(gradient, gradientAt, length, workspace);
       gradientAt = 0;
     }
-    A p = weights.open(at, length, workspace, Workspace.WEIGHT_TILE);
+    A p = yieldsUpdate ? gradient : weights.open(at, length, workspace, Workspace.WEIGHT_TILE);
+    int pAt = yieldsUpdate ? gradientAt : weights.offset(at);
     A[] opened = state.open(at, length, workspace);
     int stateAt = state.offset(at);
-    loop.get()
-        .update(cohort.step, p, weights.offset(at), gradient, gradientAt, opened, stateAt, length);
+    loop.get().update(cohort.step, p, pAt, gradient, gradientAt, opened, stateAt, length);
     weights.close(p, at, length);
     if (flush) {
       for (int i = 0; i < opened.length; i++) {

@@ -1,8 +1,10 @@
 package dev.lanestep;
 
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Applies a rule to weights, gradients and state that the caller owns, which replaces the inner
@@ -29,6 +31,11 @@ public final class Updater {
   private final boolean needsWeights;
   private final Cohort cohort;
   private final Crew crew;
+
+  /** Planning costs more than a small step. Weak, so as not to keep the caller's memory alive. */
+  private WeakReference<@Nullable Plan> last = new WeakReference<>(null);
+
+  private record Plan(List<Operands> operands, Buffers buffers, Passes passes) {}
 
   private Updater(
       Rule rule, double clipValue, boolean zeroGradients, NonFinite onNonFinite, int threads) {
@@ -122,7 +129,7 @@ public final class Updater {
     }
     cohort.rate = Rate.check(rate, step);
     cohort.steps = step - 1;
-    Passes passes = plan(operands);
+    Passes passes = passesOver(operands);
     boolean applied = false;
     try {
       double norm = Double.NaN;
@@ -157,7 +164,17 @@ public final class Updater {
     return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
   }
 
-  private Passes plan(List<Operands> operands) {
+  private Passes passesOver(List<Operands> operands) {
+    Plan plan = last.get();
+    if (plan == null || !plan.operands.equals(operands)) {
+      plan = plan(List.copyOf(operands));
+      last = new WeakReference<>(plan);
+    }
+    plan.buffers.checkReachable();
+    return plan.passes;
+  }
+
+  private Plan plan(List<Operands> operands) {
     List<Tensor<?>> tensors = new ArrayList<>(operands.size());
     List<Claim> claims = new ArrayList<>();
     Buffers buffers = new Buffers();
@@ -170,8 +187,8 @@ public final class Updater {
       }
     }
     Claim.checkDisjoint(claims);
-    buffers.checkReachable();
-    return new Passes(List.of(cohort), new Sweep(tensors, crew, buffers));
+    return new Plan(
+        operands, buffers, new Passes(List.of(cohort), new Sweep(tensors, crew, buffers)));
   }
 
   private void checkFits(Operands tensor) {

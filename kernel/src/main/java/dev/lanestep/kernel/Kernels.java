@@ -1,6 +1,5 @@
 package dev.lanestep.kernel;
 
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -8,7 +7,7 @@ import java.util.function.Supplier;
 
 /** Finds the loops by name, and keeps one tiered pair of each for the JVM. */
 public final class Kernels {
-  private static final Map<Object, Tiered<?>> PAIRS = new ConcurrentHashMap<>();
+  private static final Map<String, Tiered<?>> PAIRS = new ConcurrentHashMap<>();
 
   private Kernels() {}
 
@@ -17,8 +16,21 @@ public final class Kernels {
    * leaves no tail.
    */
   public static <A> Tiered<RuleLoop<Step, A>> rule(Step example, ElementType<A> type) {
-    Class<? extends Step> steps = example.getClass();
-    return shared(List.of(steps, type), () -> rulePair(steps, type))
+    return rule(example, type, "");
+  }
+
+  /**
+   * As {@link #rule}, but the loop stores what it would have subtracted from the weights. It does
+   * not depend on them, so they may be the gradients; the step must have no weight decay.
+   */
+  public static <A> Tiered<RuleLoop<Step, A>> update(Step example, ElementType<A> type) {
+    return rule(example, type, "Update");
+  }
+
+  private static <A> Tiered<RuleLoop<Step, A>> rule(
+      Step example, ElementType<A> type, String form) {
+    String name = type.className() + example.getClass().getSimpleName().replaceFirst("Step$", form);
+    return shared(name, () -> Kernels.<A>rulePair(name))
         .expect(Exercises.optionsOn(example), () -> Exercises.rule(example, type));
   }
 
@@ -32,8 +44,7 @@ public final class Kernels {
     return pair("Bfloat16Ops", Exercises::bfloat16);
   }
 
-  private static <A> Tiered<RuleLoop<Step, A>> rulePair(Class<?> steps, ElementType<A> type) {
-    String name = type.className() + steps.getSimpleName().replaceFirst("Step$", "");
+  private static <A> Tiered<RuleLoop<Step, A>> rulePair(String name) {
     RuleLoop<Step, A> general = load("scalar.Scalar" + name);
     RuleLoop<Step, A> scalar = new ByOffsets<>(load("scalar.Lockstep" + name), general);
     boolean vector = BackendChoice.get().vector();
@@ -52,7 +63,7 @@ public final class Kernels {
   }
 
   @SuppressWarnings("unchecked") // A key always stands for the same interface and array type.
-  private static <K> Tiered<K> shared(Object key, Supplier<Tiered<K>> create) {
+  private static <K> Tiered<K> shared(String key, Supplier<Tiered<K>> create) {
     return (Tiered<K>) PAIRS.computeIfAbsent(key, unused -> create.get());
   }
 

@@ -40,7 +40,10 @@ class RuleLoopTest {
       TABLE.stream()
           .map(Step::getClass)
           .distinct()
-          .forEach(steps -> loops.add(new Loops<>(steps, type)));
+          .forEach(
+              steps ->
+                  Stream.of("", "Update")
+                      .forEach(form -> loops.add(new Loops<>(steps, type, form))));
     }
     return loops;
   }
@@ -82,11 +85,15 @@ class RuleLoopTest {
   @MethodSource("loops")
   <A> void chosenLoopLeavesNoTail(Loops<A> loops) {
     Step example = loops.everyBranch().get(0);
-    loops.compare(Kernels.rule(example, loops.type).get(), OFFSETS, length -> length);
+    var chosen =
+        loops.form.isEmpty()
+            ? Kernels.rule(example, loops.type)
+            : Kernels.update(example, loops.type);
+    loops.compare(chosen.get(), OFFSETS, length -> length);
   }
 
-  /** One rule in one precision. */
-  record Loops<A>(Class<? extends Step> steps, ElementType<A> type) {
+  /** One rule in one precision, in the form that subtracts its update or the one that stores it. */
+  record Loops<A>(Class<? extends Step> steps, ElementType<A> type, String form) {
     @SuppressWarnings("unchecked") // Each was loaded by this rule's and this type's name.
     RuleLoop<Step, A> cast(Object loop) {
       return (RuleLoop<Step, A>) loop;
@@ -188,7 +195,7 @@ class RuleLoopTest {
 
     @Override
     public String toString() {
-      return type.className() + steps.getSimpleName().replace("Step", "");
+      return type.className() + steps.getSimpleName().replace("Step", form);
     }
   }
 }

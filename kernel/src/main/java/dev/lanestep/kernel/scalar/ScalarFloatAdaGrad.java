@@ -32,7 +32,8 @@ public final class ScalarFloatAdaGrad implements RuleLoop<AdaGradStep, float[]> 
       float s = sums[stateAt + i] + g * g;
       sums[stateAt + i] = s;
       float root = insideRoot ? (float) Math.sqrt(s + epsilon) : (float) Math.sqrt(s) + epsilon;
-      weights[weightAt + i] = p - g * rate / root;
+      float update = g * rate / root;
+      weights[weightAt + i] = p - update;
     }
     return length;
   }

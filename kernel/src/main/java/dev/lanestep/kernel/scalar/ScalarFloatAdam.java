@@ -45,7 +45,8 @@ public final class ScalarFloatAdam implements RuleLoop<AdamStep, float[]> {
         peaks[stateAt + i] = v;
       }
       float root = insideRoot ? (float) Math.sqrt(v + epsilon) : (float) Math.sqrt(v) + epsilon;
-      weights[weightAt + i] = p * shrink - m * rate / root;
+      float update = m * rate / root;
+      weights[weightAt + i] = p * shrink - update;
     }
     return length;
   }

@@ -30,7 +30,8 @@ public final class ScalarFloatLion implements RuleLoop<LionStep, float[]> {
       // Math.signum, which C2 on JDK 17 does not vectorize: all but 0 is scaled past 1 and clamped.
       float sign = Math.min(Math.max(c * Float.MAX_VALUE * Float.MAX_VALUE, -1), 1);
       means[stateAt + i] = m * beta2 + g * meanGain;
-      weights[weightAt + i] = p * shrink - sign * rate;
+      float update = sign * rate;
+      weights[weightAt + i] = p * shrink - update;
     }
     return length;
   }

@@ -40,7 +40,8 @@ public final class ScalarFloatNAdam implements RuleLoop<NAdamStep, float[]> {
       means[stateAt + i] = m;
       squares[stateAt + i] = v;
       float root = insideRoot ? (float) Math.sqrt(v + epsilon) : (float) Math.sqrt(v) + epsilon;
-      weights[weightAt + i] = p * shrink - (m * meanRate + g * gradientRate) / root;
+      float update = (m * meanRate + g * gradientRate) / root;
+      weights[weightAt + i] = p * shrink - update;
     }
     return length;
   }

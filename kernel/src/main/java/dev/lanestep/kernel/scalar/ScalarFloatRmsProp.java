@@ -50,7 +50,8 @@ public final class ScalarFloatRmsProp implements RuleLoop<RmsPropStep, float[]> 
         b += buffers[stateAt + i] * momentum;
         buffers[stateAt + i] = b;
       }
-      weights[weightAt + i] = p - b * rate;
+      float update = b * rate;
+      weights[weightAt + i] = p - update;
     }
     return length;
   }

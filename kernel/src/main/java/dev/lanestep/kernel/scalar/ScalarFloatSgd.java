@@ -35,7 +35,8 @@ public final class ScalarFloatSgd implements RuleLoop<SgdStep, float[]> {
         buffers[stateAt + i] = b;
         g = nesterov ? b * momentum + g : b;
       }
-      weights[weightAt + i] = p - g * rate;
+      float update = g * rate;
+      weights[weightAt + i] = p - update;
     }
     return length;
   }

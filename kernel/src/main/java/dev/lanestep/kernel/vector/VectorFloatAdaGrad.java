@@ -37,7 +37,8 @@ public final class VectorFloatAdaGrad implements RuleLoop<AdaGradStep, float[]> 
       FloatVector s = FloatVector.fromArray(SPECIES, sums, stateAt + i).add(g.mul(g));
       s.intoArray(sums, stateAt + i);
       FloatVector root = insideRoot ? s.add(epsilon).sqrt() : s.sqrt().add(epsilon);
-      p.sub(g.mul(rate).div(root)).intoArray(weights, weightAt + i);
+      FloatVector update = g.mul(rate).div(root);
+      p.sub(update).intoArray(weights, weightAt + i);
     }
     return bound;
   }

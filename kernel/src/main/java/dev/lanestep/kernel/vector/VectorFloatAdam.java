@@ -52,7 +52,8 @@ public final class VectorFloatAdam implements RuleLoop<AdamStep, float[]> {
         v.intoArray(peaks, stateAt + i);
       }
       FloatVector root = insideRoot ? v.add(epsilon).sqrt() : v.sqrt().add(epsilon);
-      p.mul(shrink).sub(m.mul(rate).div(root)).intoArray(weights, weightAt + i);
+      FloatVector update = m.mul(rate).div(root);
+      p.mul(shrink).sub(update).intoArray(weights, weightAt + i);
     }
     return bound;
   }

@@ -41,7 +41,8 @@ public final class VectorFloatLion implements RuleLoop<LionStep, float[]> {
               ? c.blend(1f, c.compare(VectorOperators.GT, 0f)).blend(-1f, c.lt(0f))
               : c.mul(Float.MAX_VALUE).mul(Float.MAX_VALUE).max(-1f).min(1f);
       m.mul(beta2).add(g.mul(meanGain)).intoArray(means, stateAt + i);
-      p.mul(shrink).sub(sign.mul(rate)).intoArray(weights, weightAt + i);
+      FloatVector update = sign.mul(rate);
+      p.mul(shrink).sub(update).intoArray(weights, weightAt + i);
     }
     return bound;
   }

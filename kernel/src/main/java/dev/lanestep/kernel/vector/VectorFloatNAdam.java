@@ -48,7 +48,8 @@ public final class VectorFloatNAdam implements RuleLoop<NAdamStep, float[]> {
       v.intoArray(squares, stateAt + i);
       FloatVector root = insideRoot ? v.add(epsilon).sqrt() : v.sqrt().add(epsilon);
       FloatVector ahead = m.mul(meanRate).add(g.mul(gradientRate));
-      p.mul(shrink).sub(ahead.div(root)).intoArray(weights, weightAt + i);
+      FloatVector update = ahead.div(root);
+      p.mul(shrink).sub(update).intoArray(weights, weightAt + i);
     }
     return bound;
   }

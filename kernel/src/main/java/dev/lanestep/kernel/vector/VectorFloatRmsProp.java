@@ -56,7 +56,8 @@ public final class VectorFloatRmsProp implements RuleLoop<RmsPropStep, float[]> 
         b = b.add(FloatVector.fromArray(SPECIES, buffers, stateAt + i).mul(momentum));
         b.intoArray(buffers, stateAt + i);
       }
-      p.sub(b.mul(rate)).intoArray(weights, weightAt + i);
+      FloatVector update = b.mul(rate);
+      p.sub(update).intoArray(weights, weightAt + i);
     }
     return bound;
   }

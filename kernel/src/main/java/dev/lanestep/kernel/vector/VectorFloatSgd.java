@@ -40,7 +40,8 @@ public final class VectorFloatSgd implements RuleLoop<SgdStep, float[]> {
         b.intoArray(buffers, stateAt + i);
         g = nesterov ? b.mul(momentum).add(g) : b;
       }
-      p.sub(g.mul(rate)).intoArray(weights, weightAt + i);
+      FloatVector update = g.mul(rate);
+      p.sub(update).intoArray(weights, weightAt + i);
     }
     return bound;
   }
