@@ -181,8 +181,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
-        <!-- 3.12.0 fails on a module in a folder whose path has a space. -->
-        <version>3.11.2</version>
+        <version>3.12.0</version>
         <configuration>
           <!-- A comment says in its own words what a method takes and returns, without tags. -->
           <doclint>all,-missing</doclint>
