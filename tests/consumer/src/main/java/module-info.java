@@ -1,0 +1,3 @@
+module trainer {
+  requires dev.lanestep;
+}

@@ -1,0 +1,83 @@
+package dev.lanestep.install;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.OS;
+
+/** A folder outside the checkout, with a Maven repository of its own. */
+final class Sandbox {
+  static final Path CHECKOUT = Path.of("..");
+
+  /** Releases come from the developer's cache if it has them; snapshots, as ours are, never do. */
+  private static final String CACHE =
+      "<id>cache</id><url>%s</url><releases><checksumPolicy>ignore</checksumPolicy></releases>"
+          + "<snapshots><enabled>false</enabled></snapshots>";
+
+  private static final String SETTINGS =
+      """
+      <settings>
+        <profiles><profile><id>cache</id>
+          <repositories><repository>%1$s</repository></repositories>
+          <pluginRepositories><pluginRepository>%1$s</pluginRepository></pluginRepositories>
+        </profile></profiles>
+        <activeProfiles><activeProfile>cache</activeProfile></activeProfiles>
+      </settings>
+      """;
+
+  /** How a process ended, and what it printed. */
+  record Outcome(int status, String out, String err) {}
+
+  final Path folder;
+  final Path repository;
+  private final Path settings;
+
+  Sandbox(Path folder) throws IOException {
+    this.folder = Files.createDirectories(folder);
+    repository = folder.resolve("repository");
+    String cache = CACHE.formatted(Path.of(System.getProperty("localRepository")).toUri());
+    settings = Files.writeString(folder.resolve("settings.xml"), SETTINGS.formatted(cache));
+  }
+
+  /** Copies files and folders of the checkout, without anything that was built there. */
+  void copy(String... names) throws IOException {
+    for (String name : names) {
+      try (Stream<Path> files = Files.walk(CHECKOUT.resolve(name))) {
+        for (Path file : files.filter(Files::isRegularFile).toList()) {
+          if (!file.startsWith(CHECKOUT.resolve(name).resolve("target"))) {
+            Path copy = folder.resolve(CHECKOUT.relativize(file));
+            Files.createDirectories(copy.getParent());
+            Files.copy(file, copy);
+          }
+        }
+      }
+    }
+  }
+
+  void maven(String... arguments) throws IOException, InterruptedException {
+    List<Object> command = new ArrayList<>();
+    command.add(OS.WINDOWS.isCurrentOs() ? "mvn.cmd" : "mvn");
+    // As the global settings, which leaves the user's own mirrors and proxies in force.
+    command.addAll(List.of("-B", "-ntp", "-gs", settings, "-Dmaven.repo.local=" + repository));
+    command.addAll(List.of(arguments));
+    Outcome outcome = run(command);
+    assertThat(outcome.status).as("%s%s", outcome.out, outcome.err).isZero();
+  }
+
+  Outcome run(List<?> command) throws IOException, InterruptedException {
+    Path err = Files.createTempFile(folder, "err", ".txt");
+    Process process =
+        new ProcessBuilder(command.stream().map(Object::toString).toList())
+            .directory(folder.toFile())
+            .redirectError(err.toFile())
+            .start();
+    String out = new String(process.getInputStream().readAllBytes(), UTF_8);
+    return new Outcome(process.waitFor(), out, Files.readString(err));
+  }
+}
