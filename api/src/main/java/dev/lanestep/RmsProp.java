@@ -21,12 +21,14 @@ public final class RmsProp extends Rule {
   private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(false);
   private static final Option<Double> MOMENTUM = Option.fraction("momentum", 0);
   private static final Option<Boolean> CENTERED = Option.flag("centered", false);
+  private static final Option<Boolean> RATE_INSIDE = Option.flag("rateInMomentum", false);
 
   private final double decay = options.get(DECAY);
   private final double epsilon = options.get(EPSILON);
   private final boolean insideRoot = options.get(PLACEMENT) == EpsilonPlacement.INSIDE_ROOT;
   private final double momentum = options.get(MOMENTUM);
   private final boolean centered = options.get(CENTERED);
+  private final boolean rateInside = options.get(RATE_INSIDE) && momentum != 0;
   private final double weightDecay = options.get(WEIGHT_DECAY);
 
   private RmsProp(Options options) {
@@ -36,7 +38,7 @@ public final class RmsProp extends Rule {
   /** Decay 0.99, epsilon 1e-8, not centered, and no momentum or weight decay. */
   public static RmsProp defaults() {
     return new RmsProp(
-        Options.defaults(DECAY, EPSILON, PLACEMENT, MOMENTUM, CENTERED, WEIGHT_DECAY));
+        Options.defaults(DECAY, EPSILON, PLACEMENT, MOMENTUM, CENTERED, RATE_INSIDE, WEIGHT_DECAY));
   }
 
   /** Sets the decay of the running averages, at least 0 and below 1. */
@@ -57,6 +59,14 @@ public final class RmsProp extends Rule {
   /** Sets the momentum, at least 0 and below 1. */
   public RmsProp withMomentum(double momentum) {
     return new RmsProp(options.with(MOMENTUM, momentum));
+  }
+
+  /**
+   * Applies the rate on the way into the momentum, as DJL and TensorFlow do, and then {@code p -=
+   * b}. The weights differ only once the rate changes.
+   */
+  public RmsProp withRateInMomentum(boolean rateInMomentum) {
+    return new RmsProp(options.with(RATE_INSIDE, rateInMomentum));
   }
 
   /**
@@ -98,7 +108,8 @@ public final class RmsProp extends Rule {
         epsilon,
         insideRoot,
         momentum,
-        rate);
+        rateInside ? rate : 1,
+        rateInside ? 1 : rate);
   }
 
   @Override

@@ -7,7 +7,7 @@ package dev.lanestep.kernel;
  * g = gain (g + weightDecay p)
  * d = g, or if centered: d = g - mean; mean += meanGain d
  * v = decay v + squareGain d^2
- * b = momentum b + g / (sqrt(v) + epsilon)
+ * b = g / (sqrt(v) + epsilon), or with momentum: b = momentum b + momentumGain times that
  * p -= rate b
  * </pre>
  */
@@ -21,5 +21,6 @@ public record RmsPropStep(
     double epsilon,
     boolean insideRoot,
     double momentum,
+    double momentumGain,
     double rate)
     implements Step {}

@@ -61,9 +61,21 @@ public enum Algorithm {
   RMS_PROP(
       RmsProp.defaults(),
       RmsPropFormula::new,
-      adaptive(Map.of(DECAY, 0.99, MOMENTUM, 0.0, CENTERED, false, WEIGHT_DECAY, 0.0)),
+      adaptive(
+          Map.of(
+              DECAY,
+              0.99,
+              MOMENTUM,
+              0.0,
+              CENTERED,
+              false,
+              RATE_IN_MOMENTUM,
+              false,
+              WEIGHT_DECAY,
+              0.0)),
       Map.of(DECAY, 0.9, EPSILON, 1e-3, PLACEMENT, INSIDE_ROOT),
       Map.of(MOMENTUM, 0.9, WEIGHT_DECAY, 0.1),
+      Map.of(MOMENTUM, 0.8, RATE_IN_MOMENTUM, true),
       Map.of(CENTERED, true),
       Map.of(CENTERED, true, MOMENTUM, 0.5, WEIGHT_DECAY, 0.1)),
   ADAM(

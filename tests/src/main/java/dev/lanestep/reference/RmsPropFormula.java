@@ -7,6 +7,7 @@ import static dev.lanestep.reference.Option.CENTERED;
 import static dev.lanestep.reference.Option.DECAY;
 import static dev.lanestep.reference.Option.EPSILON;
 import static dev.lanestep.reference.Option.MOMENTUM;
+import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -37,6 +38,7 @@ final class RmsPropFormula extends Formula {
     double rho = rule.number(DECAY);
     double mu = rule.number(MOMENTUM);
     boolean centered = rule.flag(CENTERED);
+    boolean rateInside = rule.flag(RATE_IN_MOMENTUM);
     return withDecayInGradient(
         (p, g, state) -> {
           if (centered) {
@@ -51,10 +53,10 @@ final class RmsPropFormula extends Formula {
           }
           Interval b = g.over(root.apply(state[0]));
           if (mu != 0) {
-            b = state[state.length - 1].times(mu).plus(b);
+            b = state[state.length - 1].times(mu).plus(rateInside ? b.times(rate) : b);
             state[state.length - 1] = b;
           }
-          return p.minus(b.times(rate));
+          return p.minus(rateInside && mu != 0 ? b : b.times(rate));
         });
   }
 

@@ -5,7 +5,11 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.ParameterTracker;
 import dev.lanestep.NonFinite;
+import dev.lanestep.Operands;
+import dev.lanestep.Span;
+import dev.lanestep.Updater;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -19,7 +23,8 @@ import java.util.Map;
  * the Java heap. An update uses at most as many threads as the engine has for one operation.
  */
 public final class LanestepOptimizer extends Optimizer {
-  private final Formula formula;
+  private final Updater updater;
+  private final float rescale;
   private final ParameterTracker tracker;
   private final long updatesBefore;
   private final Map<String, History> histories = new HashMap<>();
@@ -29,7 +34,8 @@ public final class LanestepOptimizer extends Optimizer {
 
   private LanestepOptimizer(Settings settings, NonFinite onNonFinite) {
     super(Optimizer.sgd()); // Any builder serves, as nothing inherited is used.
-    formula = settings.formula(onNonFinite, Torch.threads());
+    updater = settings.updater().withOnNonFinite(onNonFinite).withThreads(Torch.threads());
+    rescale = settings.rescale();
     tracker = settings.tracker();
     updatesBefore = settings.beginNumUpdate();
   }
@@ -67,13 +73,17 @@ public final class LanestepOptimizer extends Optimizer {
     History known = histories.get(parameterId);
     String name = known == null ? History.name(parameterId, weight) : known.name;
     Tensors.check(name, weight, grad);
-    History history = known == null ? new History(name, weight, formula.stateCount()) : known;
+    History history =
+        known == null ? new History(name, weight, updater.stateNames().size()) : known;
     history.checkFits(weight);
 
     long step = Math.max(clock, updatesBefore + history.updates + 1);
     float rate = rate(parameterId, step, history);
-    try (Tensors tensors = new Tensors(name, weight, grad, formula.overwritesGradient())) {
-      if (formula.apply(step, rate, name, tensors.weights(), tensors.gradient(), history.state)) {
+    try (Tensors tensors = new Tensors(name, weight, grad)) {
+      // DJL lets a negative rescale turn descent into ascent, and an updater takes no such scale.
+      Span gradient = rescale < 0 ? tensors.gradient().negated() : tensors.gradient();
+      Operands operands = Operands.of(name, tensors.weights(), gradient, history.state);
+      if (updater.apply(step, rate, Math.abs(rescale), List.of(operands))) {
         tensors.storeWeights();
         histories.putIfAbsent(parameterId, history);
         history.updates++;

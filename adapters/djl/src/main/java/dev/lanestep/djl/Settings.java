@@ -7,7 +7,6 @@ import dev.lanestep.Adam;
 import dev.lanestep.AdamFamily;
 import dev.lanestep.AdamW;
 import dev.lanestep.EpsilonPlacement;
-import dev.lanestep.NonFinite;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
@@ -42,22 +41,12 @@ final class Settings {
     return begin;
   }
 
-  Formula formula(NonFinite onNonFinite, int threads) {
+  Updater updater() {
     float decay = common("weightDecays");
     require(decay >= 0 && Float.isFinite(decay), "weightDecays must be at least 0, not " + decay);
-    if (original.getClass() == ai.djl.training.optimizer.RmsProp.class
-        && (Boolean) read(original.getClass(), "centered")) {
-      Rule centered =
-          rmsProp().withCentered(true).withEpsilonPlacement(EpsilonPlacement.INSIDE_ROOT);
-      return new GravesRmsProp(
-          rescale(),
-          decay,
-          clipping(updater(Sgd.defaults(), onNonFinite, threads)),
-          updater(Sgd.defaults(), NonFinite.UNCHECKED, threads),
-          updater(centered, onNonFinite, threads),
-          updater(momentum(), NonFinite.UNCHECKED, threads));
-    }
-    return new Formula.SingleRule(clipping(updater(rule(decay), onNonFinite, threads)), rescale());
+    float clip = common("clipGrad");
+    require(!Float.isNaN(clip), "clipGrad is NaN");
+    return Updater.of(rule(decay)).withClipValue(clip > 0 ? clip : Double.POSITIVE_INFINITY);
   }
 
   /** Goes by the exact class, as a subclass may update in any way. */
@@ -83,7 +72,15 @@ final class Settings {
   }
 
   private RmsProp rmsProp() {
-    return RmsProp.defaults().withDecay(own("rho")).withEpsilon(own("epsilon"));
+    RmsProp plain = RmsProp.defaults().withDecay(own("rho")).withEpsilon(own("epsilon"));
+    if (!(Boolean) read(original.getClass(), "centered")) {
+      return plain;
+    }
+    return plain
+        .withCentered(true)
+        .withEpsilonPlacement(EpsilonPlacement.INSIDE_ROOT)
+        .withMomentum(own("momentum"))
+        .withRateInMomentum(true);
   }
 
   private <R extends AdamFamily<R>> R adam(R defaults) {
@@ -93,17 +90,7 @@ final class Settings {
         .withEpsilonPlacement(EpsilonPlacement.BEFORE_CORRECTION);
   }
 
-  private static Updater updater(Rule rule, NonFinite onNonFinite, int threads) {
-    return Updater.of(rule).withOnNonFinite(onNonFinite).withThreads(threads);
-  }
-
-  private Updater clipping(Updater updater) {
-    float clip = common("clipGrad");
-    require(!Float.isNaN(clip), "clipGrad is NaN");
-    return clip > 0 && Float.isFinite(clip) ? updater.withClipValue(clip) : updater;
-  }
-
-  private float rescale() {
+  float rescale() {
     float rescale = common("rescaleGrad");
     require(Math.abs(rescale) <= MAX_RESCALE, "rescaleGrad must be within 1e9, not " + rescale);
     // In DJL only a negative clip is off: one of 0 leaves nothing of the gradient.

@@ -19,17 +19,15 @@ final class Tensors implements AutoCloseable {
   private final String name;
   private final NDArray weight;
   private final NDArray gradient;
-  private final boolean copyGradient;
 
   /** The weights in row-major order: the array itself, unless that is strided otherwise. */
   private NDArray rowMajor;
 
   /** Takes arrays that have passed {@link #check}. */
-  Tensors(String name, NDArray weight, NDArray gradient, boolean copyGradient) {
+  Tensors(String name, NDArray weight, NDArray gradient) {
     this.name = name;
     this.weight = weight;
     this.gradient = gradient;
-    this.copyGradient = copyGradient;
     this.rowMajor = weight;
   }
 
@@ -84,8 +82,7 @@ final class Tensors implements AutoCloseable {
   /** The gradient, dense, in row-major order and of the weights' type. */
   Span gradient() {
     // For a parameter that backward() did not reach, DJL passes float32 zeros whatever its type.
-    NDArray typed = gradient.toType(weight.getDataType(), false);
-    return span(copyGradient ? typed.duplicate() : typed);
+    return span(gradient.toType(weight.getDataType(), false));
   }
 
   @SuppressWarnings("ReferenceEquality") // NDArray.equals compares the elements.

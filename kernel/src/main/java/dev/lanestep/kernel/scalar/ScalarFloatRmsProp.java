@@ -22,6 +22,7 @@ public final class ScalarFloatRmsProp implements RuleLoop<RmsPropStep, float[]> 
     float squareGain = (float) step.squareGain();
     float epsilon = (float) step.epsilon();
     float momentum = (float) step.momentum();
+    float momentumGain = (float) step.momentumGain();
     float rate = (float) step.rate();
     boolean decays = weightDecay != 0;
     boolean centered = step.centered();
@@ -47,7 +48,7 @@ public final class ScalarFloatRmsProp implements RuleLoop<RmsPropStep, float[]> 
       squares[stateAt + i] = v;
       float b = g / (insideRoot ? (float) Math.sqrt(v + epsilon) : (float) Math.sqrt(v) + epsilon);
       if (hasMomentum) {
-        b += buffers[stateAt + i] * momentum;
+        b = b * momentumGain + buffers[stateAt + i] * momentum;
         buffers[stateAt + i] = b;
       }
       float update = b * rate;

@@ -26,6 +26,7 @@ public final class VectorFloatRmsProp implements RuleLoop<RmsPropStep, float[]> 
     float squareGain = (float) step.squareGain();
     float epsilon = (float) step.epsilon();
     float momentum = (float) step.momentum();
+    float momentumGain = (float) step.momentumGain();
     float rate = (float) step.rate();
     boolean decays = weightDecay != 0;
     boolean centered = step.centered();
@@ -53,7 +54,8 @@ public final class VectorFloatRmsProp implements RuleLoop<RmsPropStep, float[]> 
       v.intoArray(squares, stateAt + i);
       FloatVector b = g.div(insideRoot ? v.add(epsilon).sqrt() : v.sqrt().add(epsilon));
       if (hasMomentum) {
-        b = b.add(FloatVector.fromArray(SPECIES, buffers, stateAt + i).mul(momentum));
+        FloatVector kept = FloatVector.fromArray(SPECIES, buffers, stateAt + i).mul(momentum);
+        b = b.mul(momentumGain).add(kept);
         b.intoArray(buffers, stateAt + i);
       }
       FloatVector update = b.mul(rate);
