@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lanestep.Adam;
 import dev.lanestep.Operands;
 import dev.lanestep.Optimizer;
+import dev.lanestep.Sgd;
 import dev.lanestep.Span;
 import dev.lanestep.Updater;
 import dev.lanestep.fuzz.Region;
@@ -88,8 +89,11 @@ class UpdaterTest {
           for (int step = 1; step <= 3; step++) {
             stepped.gradient.write(noise(length, 10 + step));
             host.gradient.write(noise(length, 10 + step));
-            updater.apply(step, RATE, stepped.operands());
-            assertThat(updater.apply(step, RATE, host.withoutWeights())).isTrue();
+            // A clip sends the gradient through a tile, from which the update has to come back.
+            Updater clipping =
+                step == 2 && setup.isElementwise() ? updater.withClipValue(0.1) : updater;
+            clipping.apply(step, RATE, 0.3, List.of(stepped.operands()));
+            assertThat(clipping.apply(step, RATE, 0.3, List.of(host.withoutWeights()))).isTrue();
             double[] weights = host.weights.read();
             double[] update = host.gradient.read();
             Arrays.setAll(weights, i -> weights[i] - update[i]);
@@ -225,6 +229,21 @@ class UpdaterTest {
     return new double[][] {
       whole.weights.read(), whole.readState(), bare.gradient.read(), bare.readState()
     };
+  }
+
+  @Test
+  void aListThatTheCallerChangesIsReadAgain() {
+    float[] first = {0};
+    float[] second = {0};
+    List<Operands> operands = new ArrayList<>();
+    operands.add(Operands.of("first", Span.of(first), Span.of(new float[] {1})));
+    Updater sgd = Updater.of(Sgd.defaults());
+    sgd.apply(1, 1, 1, operands);
+    sgd.apply(1, 2, 1, operands);
+    operands.set(0, Operands.of("second", Span.of(second), Span.of(new float[] {1})));
+    sgd.apply(1, 2, 4, operands);
+    assertThat(first).containsExactly(-3);
+    assertThat(second).containsExactly(-8);
   }
 
   @Test
