@@ -9,6 +9,7 @@ import org.apache.spark.Partition;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
@@ -63,8 +64,19 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
     // A copy for each task, as the broadcast value is shared with other tasks, or with the driver.
     double[] x = Wire.decode(Wire.wrap(point.value()), dimensions);
     double[] sum = new double[dimensions];
-    boolean found = source.addGradients(share, x, sum);
+    boolean found =
+        source.lend(
+            share,
+            terms ->
+                share
+                    .examples()
+                    .forEach(
+                        i -> {
+                          stopIfKilled(context);
+                          terms.addGradient(i, x, sum);
+                        }));
     byte[] partial = found ? Partials.of(share.partition(), sum) : Partials.lost();
+    stopIfKilled(context); // Or it would write to a shuffle that has been removed.
     return Iterator.single(new Tuple2<>(partition.index(), partial));
   }
 
@@ -72,6 +84,12 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
   @Override
   public Enumeration.Value getOutputDeterministicLevel() {
     return DeterministicLevel.DETERMINATE();
+  }
+
+  private static void stopIfKilled(TaskContext context) {
+    if (context.isInterrupted()) {
+      throw new TaskKilledException();
+    }
   }
 
   private static Seq<Dependency<?>> dependencies(Data data, List<Share> shares) {

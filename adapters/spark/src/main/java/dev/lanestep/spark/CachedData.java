@@ -1,6 +1,8 @@
 package dev.lanestep.spark;
 
+import dev.lanestep.minimize.FiniteSum;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
@@ -81,7 +83,7 @@ final class CachedData<T> implements Data {
    */
   private record Blocks<T>(int rdd, ExampleGradient<? super T> gradient) implements Source {
     @Override
-    public boolean addGradients(Share share, double[] x, double[] sum) {
+    public boolean lend(Share share, Consumer<FiniteSum.Terms> task) {
       Option<BlockResult> block =
           SparkEnv.get()
               .blockManager()
@@ -94,7 +96,7 @@ final class CachedData<T> implements Data {
       if (shard.digest() != share.digest()) {
         return false;
       }
-      share.forEachExample(i -> gradient.addGradient(shard.get(i), x, sum));
+      task.accept((i, x, sum) -> gradient.addGradient(shard.get(i), x, sum));
       return true;
     }
   }

@@ -5,6 +5,7 @@ import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -65,11 +66,11 @@ final class RangeData implements Data {
     }
 
     @Override
-    public boolean addGradients(Share share, double[] x, double[] sum) {
+    public boolean lend(Share share, Consumer<FiniteSum.Terms> task) {
       Copies copies = terms.value();
       FiniteSum.Terms own = copies.take();
       int first = first(share.partition());
-      share.forEachExample(i -> own.addGradient(first + i, x, sum));
+      task.accept((i, x, sum) -> own.addGradient(first + i, x, sum));
       copies.giveBack(own); // Not after an exception, which may have left it in any state.
       return true;
     }

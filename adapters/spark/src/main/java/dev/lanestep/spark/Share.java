@@ -1,7 +1,7 @@
 package dev.lanestep.spark;
 
 import java.io.Serializable;
-import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /**
  * One partition's part of a batch: the places from {@code from} up to {@code to} of a sequence of
@@ -25,16 +25,14 @@ record Share(int partition, int size, long digest, Order order, long key, int fr
     return to - from;
   }
 
-  /** Passes on the index of each example within the partition. */
-  void forEachExample(IntConsumer action) {
-    for (int place = from; place < to; place++) {
-      action.accept(
-          switch (order) {
-            case STORED -> place;
-            case SHUFFLED -> shuffled(place);
-            case DRAWN -> (int) Hashes.below(size, Hashes.combine(key, place));
-          });
-    }
+  /** The index of each example within the partition. */
+  IntStream examples() {
+    IntStream places = IntStream.range(from, to);
+    return switch (order) {
+      case STORED -> places;
+      case SHUFFLED -> places.map(this::shuffled);
+      case DRAWN -> places.map(place -> (int) Hashes.below(size, Hashes.combine(key, place)));
+    };
   }
 
   /**

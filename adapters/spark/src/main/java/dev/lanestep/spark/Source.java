@@ -1,13 +1,15 @@
 package dev.lanestep.spark;
 
+import dev.lanestep.minimize.FiniteSum;
 import java.io.Serializable;
+import java.util.function.Consumer;
 
 /** Where a task finds the terms of its partition. It is sent with every job, so it is small. */
 interface Source extends Serializable {
   /**
-   * Adds the gradients of a share's examples to {@code sum}.
+   * Lends the terms of a share's partition, numbered from 0, to a task.
    *
-   * @return false, with nothing added, if the partition has to be computed again
+   * @return false, with nothing lent, if the partition has to be computed again
    */
-  boolean addGradients(Share share, double[] x, double[] sum);
+  boolean lend(Share share, Consumer<FiniteSum.Terms> task);
 }

@@ -4,23 +4,26 @@ import static dev.lanestep.spark.Squares.adam;
 import static dev.lanestep.spark.Squares.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lanestep.minimize.FiniteSum;
 import dev.lanestep.minimize.Minimizer;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Two executor JVMs, of which one is killed in the middle of a task. */
+/** Two executor JVMs, of which one first stalls in a task, and is later killed in another. */
 class ClusterTest {
   private static final String DOOMED = "1";
   private static final String SURVIVOR = "2";
@@ -47,13 +50,13 @@ class ClusterTest {
     return Arrays.copyOf(point, Squares.FEATURES);
   }
 
-  /** Once armed, holds the doomed executor halfway through a task, and says so. */
+  /** Once armed, holds one task of the doomed executor halfway until it is killed, and says so. */
   private static ExampleGradient<double[]> trap(File armed, File caught) {
     return (row, x, sum) -> {
       Squares.addGradient(row, x, sum);
       if (SparkEnv.get().executorId().equals(DOOMED) && armed.exists() && caught.mkdir()) {
-        while (true) {
-          LockSupport.park();
+        while (!TaskContext.get().isInterrupted()) {
+          LockSupport.parkNanos(10_000_000);
         }
       }
     };
@@ -75,14 +78,22 @@ class ClusterTest {
     SparkConf conf =
         LocalSpark.conf(ExecutorJvms.MASTER)
             .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+            .set("spark.speculation", "true")
             .set("spark.shuffle.io.retryWait", "100ms");
     try (ExecutorJvms cluster = new ExecutorJvms(conf, directory)) {
-      cluster.launch(DOOMED, "-Xmx1g", "--add-modules=jdk.incubator.vector");
-      cluster.launch(SURVIVOR, "-Xmx1g", "-XX:TieredStopAtLevel=1");
+      // Spark speculates only on another host.
+      cluster.launch(DOOMED, "localhost", "-Xmx1g", "--add-modules=jdk.incubator.vector");
+      cluster.launch(SURVIVOR, "127.0.0.1", "-Xmx1g", "-XX:TieredStopAtLevel=1");
       cluster.awaitExecutors();
 
-      try (SparkSum finite = SparkSum.of(cluster.spark, Squares.finiteSum(rows(120)), PARTITIONS)) {
+      File stalled = directory.resolve("stalled").toFile();
+      ExampleGradient<double[]> stalling = trap(directory.toFile(), stalled);
+      List<double[]> rows = rows(120);
+      FiniteSum terms =
+          new FiniteSum(120, (i, x, sum) -> stalling.addGradient(rows.get(i), x, sum));
+      try (SparkSum finite = SparkSum.of(cluster.spark, terms, PARTITIONS)) {
         assertThat(train(adam(STEPS), finite, Squares.FEATURES)).isEqualTo(ofFiniteSum);
+        assertThat(stalled).as("a task that only a speculative copy can finish").exists();
         assertThat(finite.backends()).containsOnlyKeys(DOOMED, SURVIVOR);
         assertThat(finite.backends().get(DOOMED)).startsWith("vector");
         assertThat(finite.backends().get(SURVIVOR)).startsWith("scalar");

@@ -25,7 +25,7 @@ class DealerTest {
     List<Integer> batch = new ArrayList<>();
     for (Share share : dealer(sizes).deal(sampling, step)) {
       int before = Arrays.stream(sizes, 0, share.partition()).sum();
-      share.forEachExample(i -> batch.add(i < share.size() ? before + i : -1));
+      share.examples().forEach(i -> batch.add(i < share.size() ? before + i : -1));
     }
     return batch;
   }
@@ -103,7 +103,7 @@ class DealerTest {
     List<Share> last = dealer.deal(Sampling.shuffled(1000, 1), Integer.MAX_VALUE - 1);
     assertThat(last.stream().mapToInt(Share::count).sum()).isEqualTo(1000);
     last.forEach(
-        share -> share.forEachExample(i -> assertThat(i).isBetween(0, Integer.MAX_VALUE - 1)));
+        share -> share.examples().forEach(i -> assertThat(i).isBetween(0, Integer.MAX_VALUE - 1)));
   }
 
   @Test

@@ -76,7 +76,8 @@ final class ExecutorJvms implements AutoCloseable {
     this.spark = new JavaSparkContext(conf.setJars(ownJars.toArray(String[]::new)));
   }
 
-  void launch(String id, String... flags) throws IOException {
+  /** Starts an executor. Its id is a number, and its host a name for the loopback address. */
+  void launch(String id, String host, String... flags) throws IOException {
     Path home = Files.createDirectory(directory.resolve("executor-" + id));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -88,7 +89,7 @@ final class ExecutorJvms implements AutoCloseable {
     command.add("org.apache.spark.executor.CoarseGrainedExecutorBackend");
     String port = spark.getConf().get("spark.driver.port");
     command.addAll(List.of("--driver-url", "spark://CoarseGrainedScheduler@127.0.0.1:" + port));
-    command.addAll(List.of("--bind-address", "127.0.0.1", "--hostname", "127.0.0.1"));
+    command.addAll(List.of("--bind-address", "127.0.0.1", "--hostname", host));
     command.addAll(List.of("--app-id", spark.sc().applicationId()));
     command.addAll(List.of("--executor-id", id, "--cores", "1"));
     ProcessBuilder builder = new ProcessBuilder(command).directory(home.toFile());

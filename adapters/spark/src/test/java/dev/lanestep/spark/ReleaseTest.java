@@ -11,12 +11,15 @@ import dev.lanestep.minimize.Sampling;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 import org.apache.spark.SparkException;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BroadcastBlockId;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,11 +30,21 @@ class ReleaseTest {
   /** Five partitions of so many dimensions need a shuffle. */
   private static final int WIDE = 1 << 21;
 
+  private static final Semaphore ENDED = new Semaphore(0);
   private static volatile Thread driver;
   private static final CompletableFuture<Void> RELEASED = new CompletableFuture<>();
 
+  /**
+   * With no blocks, and without Spark's cleaner, which would hide a leak at the next collection.
+   */
   @BeforeAll
-  static void startWithNoBlocks() {
+  static void startAfresh() {
+    LocalSpark.stop();
+    spark().sc().cleaner().get().stop();
+  }
+
+  @AfterAll
+  static void stop() {
     LocalSpark.stop();
   }
 
@@ -68,13 +81,28 @@ class ReleaseTest {
   @ValueSource(booleans = {false, true})
   void aRunFreesItsBroadcastsAndShuffles(boolean fails) throws InterruptedException {
     double[] ballast = new double[WIDE / 8];
-    FiniteSum terms = new FiniteSum(5, (i, x, sum) -> sum[fails && i == 4 ? -1 : i] += ballast[i]);
+    ENDED.drainPermits();
+    FiniteSum terms =
+        new FiniteSum(
+            5,
+            (i, x, sum) -> {
+              sum[i] += ballast[i];
+              if (fails && i == 4) { // Once the others have written their shuffle files.
+                ENDED.acquireUninterruptibly(TaskContext.get().attemptNumber() == 0 ? 4 : 0);
+                throw new IllegalStateException("a lasting fault");
+              }
+              TaskContext.get()
+                  .addTaskCompletionListener(
+                      task -> {
+                        ENDED.release();
+                      });
+            });
     try (SparkSum sum = SparkSum.of(spark(), terms, 5)) {
       assertThat(matching(ReleaseTest::isLargeBroadcast)).hasSize(1);
       if (fails) {
         assertThatThrownBy(() -> minimize(sum, WIDE))
             .isInstanceOf(SparkException.class)
-            .hasCauseInstanceOf(ArrayIndexOutOfBoundsException.class);
+            .hasCauseInstanceOf(IllegalStateException.class);
       } else {
         minimize(sum, WIDE);
       }

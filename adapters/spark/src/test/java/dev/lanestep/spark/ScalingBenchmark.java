@@ -134,8 +134,8 @@ public class ScalingBenchmark {
     if (cluster == null) {
       File directory = Utils.createTempDir(); // Spark deletes it at exit.
       cluster = new ExecutorJvms(LocalSpark.conf(ExecutorJvms.MASTER), directory.toPath());
-      cluster.launch("1", "-Xms2g", "-Xmx2g", "--add-modules=jdk.incubator.vector");
-      cluster.launch("2", "-Xms2g", "-Xmx2g", "--add-modules=jdk.incubator.vector");
+      cluster.launch("1", "127.0.0.1", "-Xms2g", "-Xmx2g", "--add-modules=jdk.incubator.vector");
+      cluster.launch("2", "127.0.0.1", "-Xms2g", "-Xmx2g", "--add-modules=jdk.incubator.vector");
       cluster.awaitExecutors();
       try (SparkSum small = Shape.BARE_SMALL_10.sum(cluster.spark)) {
         adam(400).minimize(small, BATCHES, Logistic.truth(1000));
