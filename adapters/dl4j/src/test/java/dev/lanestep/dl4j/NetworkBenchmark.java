@@ -12,7 +12,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.dataset.DataSet;
 import org.openjdk.jmh.annotations.*;
 
-/** Adam inside a {@link MultiLayerNetwork}, on as many threads as DL4J takes by default. */
+/** Adam inside a {@link MultiLayerNetwork}, on as many threads as OMP_NUM_THREADS allows. */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 @Fork(1)
