@@ -3,6 +3,7 @@ package dev.lanestep;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -29,6 +30,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Files so large that threads share them. */
 class CheckpointStripesTest {
+  private record Large(Optimizer optimizer, FloatBuffer weights) {}
+
   private Path file;
 
   @BeforeEach
@@ -41,18 +44,21 @@ class CheckpointStripesTest {
   @CsvSource({"FULL, 0, 2", "BFLOAT16, 0, 1", "BFLOAT16, 9001, 2", "BFLOAT16, 2, 2", "FULL, 7, 1"})
   void everyArrayComesBackWhereverItIsCut(StatePrecision precision, int width, int threads)
       throws IOException {
-    Optimizer original = large(precision, width, threads, 1);
-    original.step();
-    original.accumulate(1);
-    original.save(file);
+    Large original = large(precision, width, threads, 1);
+    original.optimizer.step();
+    original.optimizer.accumulate(1);
+    original.optimizer.save(file);
     Path again = file.resolveSibling("again");
 
-    Optimizer resumed = large(precision, width, threads, 2);
-    resumed.load(file);
-    resumed.save(again);
+    Large resumed = large(precision, width, threads, 2);
+    resumed.optimizer.load(file);
+    resumed.optimizer.save(again);
 
     assertThat(Files.mismatch(file, again)).isEqualTo(-1);
-    assertThat(resumed.step()).isEqualTo(original.step());
+    assertThat(resumed.optimizer.step()).isEqualTo(original.optimizer.step());
+    assertThat(resumed.weights.mismatch(original.weights)).isEqualTo(-1);
+    // Two steps of Adam on a constant gradient, from the first number of the seed.
+    assertThat(resumed.weights.get(0)).isCloseTo(new Random(1).nextFloat() - 0.2f, within(0.01f));
   }
 
   @Test
@@ -71,7 +77,7 @@ class CheckpointStripesTest {
   @Test
   void aBadHeaderStopsTheReading() throws IOException {
     new CheckpointRun(AdamW.defaults(), StatePrecision.FULL, 3).save(file);
-    Optimizer optimizer = large(StatePrecision.FULL, 0, 1, 1);
+    Optimizer optimizer = large(StatePrecision.FULL, 0, 1, 1).optimizer;
     try (FileChannel channel = FileChannel.open(file)) {
       AtomicInteger reads = new AtomicInteger();
       FileInput.Reads endless =
@@ -165,28 +171,31 @@ class CheckpointStripesTest {
     }
   }
 
-  private static Optimizer large(StatePrecision precision, int width, int threads, int seed) {
+  private static Large large(StatePrecision precision, int width, int threads, int seed) {
     int rows = 550_001 / Math.max(1, width);
     float[] values = new float[rows * Math.max(1, width)];
     Random random = new Random(seed);
     for (int i = 0; i < values.length; i++) {
       values[i] = random.nextFloat();
     }
+    FloatBuffer weights = width == 0 ? direct(values) : FloatBuffer.wrap(values);
     Parameter parameter;
     if (width == 0) {
-      parameter = Parameter.of("w", direct(values), direct(values));
+      parameter = Parameter.of("w", weights, direct(values));
     } else {
       RowGradient<float[]> gradient = RowGradient.ofFloats(rows, width);
       gradient.add(IntStream.range(0, rows).map(row -> rows - 1 - row).toArray(), values);
       parameter = Parameter.ofRows("w", values, gradient);
     }
     Parameter odd = Parameter.of("odd", Arrays.copyOf(values, 3), Arrays.copyOf(values, 3));
-    return Optimizer.builder(Adam.defaults())
-        .learningRate(0.1)
-        .statePrecision(precision)
-        .threads(threads)
-        .add(List.of(odd, parameter))
-        .build();
+    Optimizer optimizer =
+        Optimizer.builder(Adam.defaults())
+            .learningRate(0.1)
+            .statePrecision(precision)
+            .threads(threads)
+            .add(List.of(odd, parameter))
+            .build();
+    return new Large(optimizer, weights);
   }
 
   private static FloatBuffer direct(float[] values) {
