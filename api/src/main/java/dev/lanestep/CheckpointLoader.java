@@ -95,10 +95,7 @@ final class CheckpointLoader {
       }
     }
     file.read(layout, model.buffers::areReachable);
-    accumulation.drop();
-    accumulation.used = accumulating;
-    accumulation.unit = unit;
-    accumulation.total = total;
+    accumulation.restore(accumulating, unit, total);
     model.partlyLoaded = false;
   }
 

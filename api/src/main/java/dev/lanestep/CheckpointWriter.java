@@ -55,7 +55,7 @@ final class CheckpointWriter {
     write(json, Keys.FORMAT, FORMAT);
     write(json, Keys.VERSION, VERSION);
     write(json, Keys.STEP, steps);
-    write(json, Keys.ACCUMULATING, accumulation.used);
+    write(json, Keys.ACCUMULATING, accumulation.used());
     write(json, Keys.UNIT, accumulation.unit);
     write(json, Keys.TOTAL, accumulation.total);
     Rule rule = null;

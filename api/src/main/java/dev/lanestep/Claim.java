@@ -37,9 +37,12 @@ record Claim(Parameter owner, String role, Extent extent) {
   private void checkDisjoint(Claim other) {
     if (extent.overlaps(other.extent)) {
       throw Arguments.refusal(
-          "the %s of %s and the %s of %s share memory; add tied weights once, and give each"
-              + " gradient its own memory",
-          role, owner, other.role, other.owner);
+          "the %s of %s and the %s of %s share memory%s",
+          role,
+          owner,
+          other.role,
+          other.owner,
+          role.equals("weights") && other.role.equals(role) ? "; add tied weights once" : "");
     }
   }
 }

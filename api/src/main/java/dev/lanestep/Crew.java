@@ -1,5 +1,6 @@
 package dev.lanestep;
 
+import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -39,6 +40,7 @@ final class Crew {
    */
   record Load(int tasks, long work, BooleanSupplier admitsHelper) {}
 
+  private final Executor pool;
   private final Workspace[] workspaces;
 
   /**
@@ -52,6 +54,11 @@ final class Crew {
   private long lastPassEnd;
 
   Crew(int seats) {
+    this(seats, ForkJoinPool.commonPool());
+  }
+
+  Crew(int seats, Executor pool) {
+    this.pool = pool;
     workspaces = new Workspace[seats];
     for (int seat = 0; seat < seats; seat++) {
       workspaces[seat] = new Workspace();
@@ -117,13 +124,20 @@ final class Crew {
     Thread.yield();
   }
 
-  private void recruit(int threads) {
+  /** False if the pool cannot take work, as when no thread can be started; no step needs it to. */
+  private boolean recruit(int threads) {
     for (int seat = 1; seat < threads; seat++) {
       if (taken.get(seat) == 0 && taken.compareAndSet(seat, 0, 1)) {
         int free = seat;
-        ForkJoinPool.commonPool().execute(() -> help(free));
+        try {
+          pool.execute(() -> help(free));
+        } catch (RuntimeException | OutOfMemoryError e) {
+          return false; // The seat stays taken, as the pool may have queued the helper all the
+          // same.
+        }
       }
     }
+    return true;
   }
 
   private void help(int seat) {
@@ -186,11 +200,11 @@ final class Crew {
         int first = (int) ((long) tasks * share / threads);
         int end = (int) ((long) tasks * (share + 1) / threads);
         for (int task; (task = first + claimed.getAndIncrement(share * LINE)) < end; done++) {
+          // Before every task, as a helper may have left just as the pass began.
+          if (seat == 0 && !callerOnly && !recruit(threads)) {
+            callerOnly = true;
+          }
           try {
-            if (seat == 0 && !callerOnly) {
-              recruit(
-                  threads); // Before every task, as a helper may have left just as the pass began.
-            }
             job.run(task, workspaces[seat]);
           } catch (RuntimeException | Error e) {
             failure = e;

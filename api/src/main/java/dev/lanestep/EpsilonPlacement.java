@@ -8,7 +8,7 @@ public enum EpsilonPlacement {
   INSIDE_ROOT,
   /**
    * {@code sqrt(v) + eps} before {@code v} is bias-corrected, as in TensorFlow, DJL and DL4J. For
-   * {@link Adam} and {@link AdamW} only.
+   * rules with a bias correction only.
    */
   BEFORE_CORRECTION
 }

@@ -30,6 +30,7 @@ public final class Gradients {
   public static void addScaled(
       float[] sum, int sumOffset, float[] source, int sourceOffset, int length, double scale) {
     checkSlices(sum.length, sumOffset, source.length, sourceOffset, length, sum == source);
+    checkScale(scale, ElementType.FLOAT);
     Ops.of(ElementType.FLOAT).get().addScaled(sum, sumOffset, source, sourceOffset, scale, length);
   }
 
@@ -39,6 +40,7 @@ public final class Gradients {
   public static void addScaled(
       double[] sum, int sumOffset, double[] source, int sourceOffset, int length, double scale) {
     checkSlices(sum.length, sumOffset, source.length, sourceOffset, length, sum == source);
+    checkScale(scale, ElementType.DOUBLE);
     Ops.of(ElementType.DOUBLE).get().addScaled(sum, sumOffset, source, sourceOffset, scale, length);
   }
 
@@ -108,6 +110,12 @@ public final class Gradients {
         "the weights must have a finite sum above 0, not %s",
         total);
     return total;
+  }
+
+  private static void checkScale(double scale, ElementType<?> type) {
+    if (!(Math.abs(scale) <= type.max())) {
+      throw Arguments.refusal("the scale must be finite as a %s, but is %s", type, scale);
+    }
   }
 
   private static void checkLength(String name, int length, String other, int expected) {

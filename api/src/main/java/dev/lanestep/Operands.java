@@ -10,9 +10,12 @@ import org.jspecify.annotations.Nullable;
  * {@link Updater#stateNames}. Operands are immutable views, and may serve any number of calls.
  *
  * <p>The factories throw {@link IllegalArgumentException} if the spans differ in length or type, or
- * share memory.
+ * share memory as far as Java can tell: two views of one byte buffer may go unnoticed.
  */
 public final class Operands {
+  private static final List<String> STATE_ROLES =
+      List.of("first state", "second state", "third state", "further state");
+
   final Parameter parameter;
   final List<Claim> claims = new ArrayList<>();
   final List<Slice<?>> memory = new ArrayList<>();
@@ -36,8 +39,9 @@ public final class Operands {
     claim("gradient", gradient);
     List<Slice<A>> moments = new ArrayList<>(state.length);
     for (Span moment : state) {
-      moments.add(matching(name, "state", Objects.requireNonNull(moment, "state").slice, gradient));
-      claim("state", moment.slice);
+      String role = STATE_ROLES.get(Math.min(moments.size(), STATE_ROLES.size() - 1));
+      moments.add(matching(name, role, Objects.requireNonNull(moment, role).slice, gradient));
+      claim(role, moment.slice);
     }
     Claim.checkDisjoint(claims);
     this.typed = new Typed<>(storage, new CallerState<>(gradient.type, moments));

@@ -8,7 +8,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,7 +73,7 @@ public final class Optimizer {
     if (zeroGradients) {
       model.clearFrozenGradients();
     }
-    accumulation.used = true;
+    accumulation.called = true;
   }
 
   /**
@@ -84,11 +83,13 @@ public final class Optimizer {
    *
    * @throws ArithmeticException under {@link NonFinite#FAIL}, if a gradient is bad
    * @throws IllegalArgumentException if the schedule gives a negative or non-finite rate
+   * @throws IllegalStateException if a loaded run accumulated, and this trainer evidently does not
    */
   public StepResult step() {
     checkUsable();
-    boolean accumulated = accumulation.used;
+    boolean accumulated = accumulation.used();
     if (accumulated && accumulation.total == 0) {
+      accumulation.idle();
       return new StepResult(false, Double.NaN, Double.NaN);
     }
     Passes passes = model.passes();
@@ -124,6 +125,11 @@ public final class Optimizer {
    * @throws IllegalStateException while micro-batches are accumulated
    */
   public void freeze(Parameter... parameters) {
+    freeze(List.of(parameters));
+  }
+
+  /** As {@link #freeze(Parameter...)}. */
+  public void freeze(List<Parameter> parameters) {
     setFrozen(parameters, true);
   }
 
@@ -133,6 +139,11 @@ public final class Optimizer {
    * @throws IllegalStateException while micro-batches are accumulated
    */
   public void unfreeze(Parameter... parameters) {
+    unfreeze(List.of(parameters));
+  }
+
+  /** As {@link #unfreeze(Parameter...)}. */
+  public void unfreeze(List<Parameter> parameters) {
     setFrozen(parameters, false);
   }
 
@@ -199,12 +210,9 @@ public final class Optimizer {
     model.buffers.checkReachable();
   }
 
-  private void setFrozen(Parameter[] parameters, boolean frozen) {
+  private void setFrozen(List<Parameter> parameters, boolean frozen) {
     List<Tensor<?>> changing =
-        Stream.of(parameters)
-            .<Tensor<?>>map(model::tensor)
-            .filter(t -> t.frozen != frozen)
-            .toList();
+        parameters.stream().<Tensor<?>>map(model::tensor).filter(t -> t.frozen != frozen).toList();
     if (!changing.isEmpty() && accumulation.total > 0) {
       throw new IllegalStateException(
           changing.get(0).parameter + " cannot be frozen or unfrozen between accumulate and step");

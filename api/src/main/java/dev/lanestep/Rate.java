@@ -30,8 +30,12 @@ record Rate(Schedule schedule) {
     return check(schedule.rate(step), step);
   }
 
+  static boolean isValid(double rate) {
+    return rate >= 0 && rate <= Float.MAX_VALUE;
+  }
+
   static double check(double rate, long step) {
-    if (!(rate >= 0 && rate <= Float.MAX_VALUE)) {
+    if (!isValid(rate)) {
       throw Arguments.refusal(
           "the learning rate must be finite as a float and not negative, but at step %d is %s",
           step, rate);

@@ -106,10 +106,7 @@ public interface Schedule {
 
   private static void checkRate(String name, double rate) {
     Arguments.check(
-        rate >= 0 && Double.isFinite(rate),
-        "%s must be finite and not negative, but is %s",
-        name,
-        rate);
+        Rate.isValid(rate), "%s must be finite and not negative, but is %s", name, rate);
   }
 
   private static void checkSteps(String name, long steps, long least) {

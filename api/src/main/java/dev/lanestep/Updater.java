@@ -20,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  * of tensors, but only one calling thread at a time.
  */
 public final class Updater {
-  private static final double MAX_SCALE = 1e9;
+  /** The largest gradient scale that a call takes. */
+  public static final double MAX_GRADIENT_SCALE = 1e9;
+
   private static final String UNNAMED = "unnamed";
 
   private final Rule rule;
@@ -110,7 +112,8 @@ public final class Updater {
   }
 
   /**
-   * Takes one step on all of these tensors, or on none.
+   * Takes one step on all of these tensors, or on none. {@link NaturalGradient} takes its norm over
+   * them.
    *
    * @param step the number of this step, from 1. Every rule needs it to rise, as tiny state is
    *     flushed to zero at every 32nd.
@@ -124,7 +127,7 @@ public final class Updater {
     if (step < 1) {
       throw Arguments.refusal("steps count from 1, but this one is %d", step);
     }
-    if (!(gradientScale >= 0 && gradientScale <= MAX_SCALE)) {
+    if (!(gradientScale >= 0 && gradientScale <= MAX_GRADIENT_SCALE)) {
       throw Arguments.refusal("the gradient scale must be from 0 to 1e9, but is %s", gradientScale);
     }
     cohort.rate = Rate.check(rate, step);

@@ -3,6 +3,7 @@ package dev.lanestep;
 import static dev.lanestep.StatePrecision.BFLOAT16;
 import static dev.lanestep.StatePrecision.FULL;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.lanestep.reference.RuleSpec;
@@ -224,6 +225,24 @@ class CheckpointResumeTest {
   void aFlushAfterResumingUsesNoStaleGradient() throws IOException {
     run(FULL, 3).run(0, 6).save(file);
     assertThat(run(FULL, 3).run(0, 1).load(file).optimizer.step().applied()).isFalse();
+  }
+
+  @Test
+  void aTrainerThatNoLongerAccumulatesIsToldSo() throws IOException {
+    Optimizer first = adam(step -> 1, Parameter.of("w", new float[1], new float[] {1}));
+    first.accumulate(1);
+    first.step();
+    first.save(file);
+    Optimizer resumed = adam(step -> 1, Parameter.of("w", new float[1], new float[] {1}));
+    resumed.load(file);
+
+    assertThat(resumed.step().applied()).isFalse();
+    assertThatIllegalStateException()
+        .isThrownBy(resumed::step)
+        .withMessageContaining("accumulate(1)");
+    resumed.accumulate(1);
+    assertThat(resumed.step().applied()).isTrue();
+    assertThat(resumed.step().applied()).isFalse();
   }
 
   @Test

@@ -98,4 +98,17 @@ class CrewTest {
       LockSupport.parkNanos(1_000_000);
     }
   }
+
+  @Test
+  void aPoolThatCannotStartAThreadCostsNoTask() {
+    Crew crew =
+        new Crew(
+            2,
+            helper -> {
+              throw new OutOfMemoryError("unable to create native thread");
+            });
+    AtomicIntegerArray runs = new AtomicIntegerArray(10);
+    crew.run(much(10), (task, workspace) -> runs.incrementAndGet(task));
+    assertThat(IntStream.range(0, 10).map(runs::get)).containsOnly(1);
+  }
 }

@@ -130,9 +130,13 @@ final class Trial {
     return new SplittableRandom(((long) spec.name().hashCode() << 32) + seed);
   }
 
-  private void step() {
+  private void step() throws IOException {
     ReferenceOptimizer.Step expected = reference.nextStep();
     Verdict verdict = expected.verdict();
+    if (verdict == Verdict.MISTAKEN) {
+      expect(false, IllegalStateException.class, driver::step);
+      return;
+    }
     boolean throwsOnRefusal = setup.settings().onNonFinite() == NonFinite.FAIL;
     StepResult result;
     try {
@@ -146,7 +150,7 @@ final class Trial {
     }
     boolean allowed =
         switch (verdict) {
-          case IDLE -> !result.applied();
+          case IDLE, MISTAKEN -> !result.applied();
           case APPLY -> result.applied();
           case REFUSE -> !result.applied() && !throwsOnRefusal;
           case EITHER -> result.applied() || !throwsOnRefusal;
@@ -160,7 +164,9 @@ final class Trial {
     if (result.applied()) {
       checkNorm(result.gradientNorm(), expected);
       expected.apply();
-    } else if (verdict != Verdict.IDLE) {
+    } else if (verdict == Verdict.IDLE) {
+      expected.idle();
+    } else {
       expected.refuse();
     }
   }
@@ -198,6 +204,7 @@ final class Trial {
       tensors.forEach(tensor -> tensor.weights().write(new double[tensor.spec().length()]));
       driver.restart();
       driver.load(files.scratch());
+      reference.restart();
     } else if (saved != null && call instanceof Call.LoadDamaged damage) {
       Path copy = files.scratch();
       Files.write(copy, Damage.inflict(Files.readAllBytes(files.checkpoint()), damage.seed()));

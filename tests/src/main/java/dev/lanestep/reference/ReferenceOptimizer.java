@@ -15,6 +15,8 @@ public final class ReferenceOptimizer {
   public enum Verdict {
     /** Nothing, as nothing is accumulated. */
     IDLE,
+    /** Throw: a second idle step, where only the loaded run ever accumulated. */
+    MISTAKEN,
     APPLY,
     REFUSE,
     /** Apply or refuse: rounding decides which side of a limit the gradient is on. */
@@ -25,6 +27,8 @@ public final class ReferenceOptimizer {
   private final List<ReferenceTensor> tensors;
   private final List<Double> batchWeights = new ArrayList<>();
   private boolean accumulates;
+  private boolean accumulateWasCalled;
+  private boolean idledSinceLoad;
   private long stepCount;
 
   /** Starts with weights and gradients of 0. */
@@ -44,6 +48,7 @@ public final class ReferenceOptimizer {
       return false;
     }
     accumulates = true;
+    accumulateWasCalled = true;
     if (weight > 0) {
       batchWeights.add(weight);
       tensors.forEach(ReferenceTensor::accumulate);
@@ -68,7 +73,15 @@ public final class ReferenceOptimizer {
     batchWeights.clear();
     batchWeights.addAll(other.batchWeights);
     accumulates = other.accumulates;
+    accumulateWasCalled &= accumulates;
+    idledSinceLoad = false;
     stepCount = other.stepCount;
+  }
+
+  /** Becomes a new optimizer that has loaded a checkpoint of this one. */
+  public void restart() {
+    accumulateWasCalled = false;
+    idledSinceLoad = false;
   }
 
   /** Works out the next step, without taking it. */
@@ -126,7 +139,7 @@ public final class ReferenceOptimizer {
     /** What must happen. */
     public Verdict verdict() {
       if (accumulates && batchWeights.isEmpty()) {
-        return Verdict.IDLE;
+        return idledSinceLoad && !accumulateWasCalled ? Verdict.MISTAKEN : Verdict.IDLE;
       }
       if (setup.settings().onNonFinite() == NonFinite.UNCHECKED) {
         return Verdict.APPLY;
@@ -157,6 +170,11 @@ public final class ReferenceOptimizer {
         zeroGradients();
       }
       dropMicroBatches();
+    }
+
+    /** Does nothing, as nothing is accumulated. */
+    public void idle() {
+      idledSinceLoad = true;
     }
 
     /** Refuses or skips the step. */

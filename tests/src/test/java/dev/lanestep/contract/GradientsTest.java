@@ -121,4 +121,17 @@ class GradientsTest {
   private static void refused(ThrowingCallable call, String phrase) {
     assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(phrase);
   }
+
+  @Test
+  void aScaleThatItsTypeCannotHoldIsRefused() {
+    float[] floats = {1};
+    double[] doubles = {1};
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Gradients.addScaled(floats, new float[] {1e-10f}, 1e40))
+        .withMessageContaining("scale");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Gradients.addScaled(doubles, new double[] {1}, Double.NaN));
+    assertThat(floats).containsExactly(1);
+    assertThat(doubles).containsExactly(1);
+  }
 }

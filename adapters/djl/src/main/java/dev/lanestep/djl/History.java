@@ -12,9 +12,6 @@ final class History {
   final Span[] state;
   long updates;
 
-  /** Whether any update has had a rate above 0. */
-  boolean hasDescended;
-
   private final Shape shape;
   private final DataType type;
 

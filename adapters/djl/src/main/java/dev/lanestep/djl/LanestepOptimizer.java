@@ -32,6 +32,11 @@ public final class LanestepOptimizer extends Optimizer {
   /** DJL's clock: the most updates that any parameter has had. Its own cannot be turned back. */
   private long clock;
 
+  /** Whether any update has had a rate above 0. */
+  private boolean hasDescended;
+
+  private boolean hasWarnedOfRate;
+
   private LanestepOptimizer(Settings settings, NonFinite onNonFinite) {
     super(Optimizer.sgd()); // Any builder serves, as nothing inherited is used.
     updater = settings.updater().withOnNonFinite(onNonFinite).withThreads(Torch.threads());
@@ -87,7 +92,7 @@ public final class LanestepOptimizer extends Optimizer {
         tensors.storeWeights();
         histories.putIfAbsent(parameterId, history);
         history.updates++;
-        history.hasDescended |= rate > 0;
+        hasDescended |= rate > 0;
         clock = step;
       }
     } catch (ArithmeticException badGradient) {
@@ -101,9 +106,20 @@ public final class LanestepOptimizer extends Optimizer {
   private float rate(String parameterId, long step, History history) {
     float rate = tracker.getNewValue(parameterId, (int) Math.min(step, Integer.MAX_VALUE));
     // A LinearTracker with a minimum of 0 can end below it, which should not end a training run.
-    if (!Float.isFinite(rate) || (rate < 0 && !history.hasDescended)) {
+    if (!Float.isFinite(rate) || (rate < 0 && !hasDescended)) {
       throw Tensors.refusal(
           history.name, "the tracker gives a learning rate of " + rate + " at update " + step);
+    }
+    if (rate < 0 && !hasWarnedOfRate) {
+      hasWarnedOfRate = true;
+      System.getLogger(LanestepOptimizer.class.getName())
+          .log(
+              System.Logger.Level.WARNING,
+              "The tracker's rate is "
+                  + rate
+                  + " at update "
+                  + step
+                  + "; negative rates count as 0");
     }
     return Math.max(rate, 0);
   }

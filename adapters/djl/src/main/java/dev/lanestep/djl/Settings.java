@@ -18,9 +18,6 @@ import java.util.Map;
  * Reads the settings of a DJL optimizer, which has no getters, and says them in Lanestep's terms.
  */
 final class Settings {
-  /** The largest scale that an updater takes. */
-  private static final float MAX_RESCALE = 1e9f;
-
   private final Optimizer original;
 
   Settings(Optimizer original) {
@@ -92,7 +89,9 @@ final class Settings {
 
   float rescale() {
     float rescale = common("rescaleGrad");
-    require(Math.abs(rescale) <= MAX_RESCALE, "rescaleGrad must be within 1e9, not " + rescale);
+    require(
+        Math.abs(rescale) <= Updater.MAX_GRADIENT_SCALE,
+        "rescaleGrad must be within 1e9, not " + rescale);
     // In DJL only a negative clip is off: one of 0 leaves nothing of the gradient.
     return common("clipGrad") == 0 ? 0 : rescale;
   }

@@ -50,6 +50,7 @@ public final class LanestepAdaGrad extends LanestepOptimiser {
   @Override
   Recipe recipe() {
     requireNonNegative("initialLearningRate", initialLearningRate);
+    requireNonNegative("initialValue", initialValue);
     return new Recipe(
         AdaGrad.defaults().withEpsilon(epsilon).withInitialAccumulator(initialValue),
         step -> initialLearningRate,

@@ -55,6 +55,8 @@ public final class LanestepAdam extends LanestepOptimiser {
   @Override
   Recipe recipe() {
     requireNonNegative("initialLearningRate", initialLearningRate);
+    requireFraction("betaOne", betaOne);
+    requireFraction("betaTwo", betaTwo);
     return new Recipe(
         Adam.defaults()
             .withBetas(betaOne, betaTwo)

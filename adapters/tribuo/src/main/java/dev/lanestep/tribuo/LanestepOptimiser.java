@@ -93,6 +93,7 @@ public abstract sealed class LanestepOptimiser implements StochasticGradientOpti
   }
 
   private Updater updater(Recipe recipe) {
+    requireNonNegative("threads", threads);
     Updater updater = Updater.of(recipe.rule());
     return threads == 0 ? updater : updater.withThreads(threads);
   }

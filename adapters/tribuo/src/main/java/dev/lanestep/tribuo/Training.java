@@ -15,9 +15,6 @@ import org.tribuo.math.la.Tensor;
  * so the two changes of sign cancel.
  */
 final class Training {
-  /** The updater's limit for a gradient's scale. */
-  private static final double LARGEST_WEIGHT = 1e9;
-
   /** Up to this size, copying a tensor's state in and out costs less than one more operand. */
   private static final int SMALL_TENSOR = 512;
 
@@ -45,7 +42,7 @@ final class Training {
       throw new IllegalArgumentException(
           "there are " + gradients.length + " gradients for " + tensors.length + " tensors");
     }
-    if (!(weight >= 0 && weight <= LARGEST_WEIGHT)) {
+    if (!(weight >= 0 && weight <= Updater.MAX_GRADIENT_SCALE)) {
       throw new IllegalArgumentException(
           "an example's weight must be from 0 to 1e9, but is " + weight);
     }

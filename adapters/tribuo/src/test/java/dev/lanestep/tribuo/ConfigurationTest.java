@@ -134,7 +134,7 @@ class ConfigurationTest {
     assertRefused(() -> new LanestepRMSProp(Double.NaN, 0.9), "initialLearningRate");
     assertRefused(() -> new LanestepRMSProp(1, 0.9, 1, -1), "decay");
     assertRefused(() -> new LanestepAdam(Double.POSITIVE_INFINITY, 1), "initialLearningRate");
-    assertRefused(() -> new LanestepAdam(1, 0.9, 1, 1), "beta");
+    assertRefused(() -> new LanestepAdam(1, 0.9, 1, 1), "betaTwo");
     assertRefused(() -> LanestepSGD.getSimpleSGD(-1), "initialLearningRate");
     assertRefused(() -> LanestepSGD.getSimpleSGD(1, 1, NESTEROV), "rho");
     assertRefused(() -> new LanestepAdam().withThreads(-1), "threads");
