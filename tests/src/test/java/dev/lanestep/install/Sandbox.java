@@ -66,18 +66,25 @@ final class Sandbox {
     // As the global settings, which leaves the user's own mirrors and proxies in force.
     command.addAll(List.of("-B", "-ntp", "-gs", settings, "-Dmaven.repo.local=" + repository));
     command.addAll(List.of(arguments));
-    Outcome outcome = run(command);
+    Outcome outcome = run(launcher(command));
     assertThat(outcome.status).as("%s%s", outcome.out, outcome.err).isZero();
   }
 
+  /** Runs a tool of the JDK with no options but these. */
   Outcome run(List<?> command) throws IOException, InterruptedException {
+    ProcessBuilder launcher = launcher(command);
+    launcher.environment().keySet().removeIf(name -> name.matches(".*JAVA.*_OPTIONS"));
+    return run(launcher);
+  }
+
+  private Outcome run(ProcessBuilder launcher) throws IOException, InterruptedException {
     Path err = Files.createTempFile(folder, "err", ".txt");
-    Process process =
-        new ProcessBuilder(command.stream().map(Object::toString).toList())
-            .directory(folder.toFile())
-            .redirectError(err.toFile())
-            .start();
+    Process process = launcher.directory(folder.toFile()).redirectError(err.toFile()).start();
     String out = new String(process.getInputStream().readAllBytes(), UTF_8);
     return new Outcome(process.waitFor(), out, Files.readString(err));
+  }
+
+  private static ProcessBuilder launcher(List<?> command) {
+    return new ProcessBuilder(command.stream().map(Object::toString).toList());
   }
 }
