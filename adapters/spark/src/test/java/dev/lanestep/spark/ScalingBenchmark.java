@@ -50,15 +50,16 @@ public class ScalingBenchmark {
 
   /** A bare shape has one term for each partition, with a dense gradient that costs one pass. */
   public enum Shape {
-    BASE(100_000, 100_000, 8),
-    MORE_EXAMPLES(1_000_000, 100_000, 8),
-    MORE_FEATURES(100_000, 1_000_000, 8),
-    MORE_PARTITIONS(100_000, 100_000, 80),
     BARE_SMALL_10(10, 1000, 10),
     BARE_SMALL_100(100, 1000, 100),
     BARE_SMALL_1000(1000, 1000, 1000),
     BARE_LARGE_10(10, 1_000_000, 10),
-    BARE_LARGE_100(100, 1_000_000, 100);
+    BARE_LARGE_100(100, 1_000_000, 100),
+    MORE_PARTITIONS(100_000, 100_000, 80),
+    MORE_FEATURES(100_000, 1_000_000, 8),
+    MORE_EXAMPLES(1_000_000, 100_000, 8),
+    /** Last, so that what is left of the warm-up overstates the growth rather than hides it. */
+    BASE(100_000, 100_000, 8);
 
     private final int examples;
     private final int features;

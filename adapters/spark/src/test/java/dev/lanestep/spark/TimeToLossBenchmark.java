@@ -53,7 +53,7 @@ public class TimeToLossBenchmark {
     }
   }
 
-  /** On a million features it is far from the target after 300 steps, so it is stopped at 50. */
+  /** On a million features it would take many hundreds of steps, so it is stopped at 50. */
   @Benchmark
   public void mllibDescent(Problem problem) {
     boolean dense = problem.features == 1000;
