@@ -7,8 +7,6 @@ final class Cohort {
   /** A smaller gain could push the folded scalars out of the range of a float. */
   private static final double SMALLEST_FOLDED_GAIN = 0x1p-30;
 
-  private record Inputs(double rate, long t, double gain) {}
-
   final Group group;
 
   /** The steps applied so far, counting the one under way. */
@@ -18,7 +16,11 @@ final class Cohort {
   double rate;
 
   Step step;
-  private Inputs folded = new Inputs(0, 1, 1);
+
+  // What the step was folded from. An updater is often called for each tensor of the same step.
+  private long foldedSteps = 1;
+  private double foldedRate;
+  private double foldedGain = 1;
 
   /** Stored gradients are first clamped to this magnitude, unless it is infinite. */
   double clamp = Double.POSITIVE_INFINITY;
@@ -29,7 +31,7 @@ final class Cohort {
   Cohort(Group group, long steps) {
     this.group = group;
     this.steps = steps;
-    this.step = group.rule.step(folded.rate, folded.t, folded.gain);
+    this.step = group.rule.step(foldedRate, foldedSteps, foldedGain);
   }
 
   /** Whether the rule's loop can take the gradients as they are stored. */
@@ -50,10 +52,12 @@ final class Cohort {
     boolean folds = damped >= SMALLEST_FOLDED_GAIN;
     clamp = group.clipValue / gain;
     rootOfGain = folds ? 1 : Math.sqrt(gain) / StrictMath.hypot(1, damping);
-    Inputs inputs = new Inputs(rate, ++steps, folds ? damped : 1);
-    if (!inputs.equals(folded)) { // An updater is often called for each tensor of the same step.
-      step = rule.step(inputs.rate, inputs.t, inputs.gain);
-      folded = inputs;
+    double gainToFold = folds ? damped : 1;
+    if (++steps != foldedSteps || rate != foldedRate || gainToFold != foldedGain) {
+      step = rule.step(rate, steps, gainToFold);
+      foldedSteps = steps;
+      foldedRate = rate;
+      foldedGain = gainToFold;
     }
   }
 }
