@@ -105,7 +105,8 @@ final class Passes {
    */
   void schedule(long step, Rate source, double rate) {
     for (Cohort cohort : cohorts) {
-      cohort.rate = cohort.group.rate.schedule() == source.schedule() ? rate : cohort.group.rate.at(step);
+      cohort.rate =
+          cohort.group.rate.schedule() == source.schedule() ? rate : cohort.group.rate.at(step);
     }
   }
 

@@ -54,7 +54,8 @@ final class Exercises {
         ops.clamp(target, 0, source, length % 3, 0.5, length);
         ops.sumSquares(source, 0, length, partials);
         ops.fill(target, 0, length, 0);
-        ops.flush(target, 0, length, length % 3);
+        ops.flush(target, 0, length, 0); // The tail branches on each value, so show it both ways.
+        ops.flush(target, 0, length, 1);
       }
     };
   }
