@@ -13,7 +13,10 @@ import org.openjdk.jmh.annotations.TearDown;
 
 /** Times {@code Trainer.step()}, with the copy of each gradient that DJL makes on the way. */
 public class StepBenchmark extends Contenders {
-  /** One square matrix; or 100 layers of 64, each with a bias, and an output layer. */
+  /**
+   * One square matrix, which may also be given by its side; or 100 layers of 64, each with a bias,
+   * and an output layer.
+   */
   @Param({"16K", "1M", "16M", "layers"})
   public String model = "";
 
@@ -31,7 +34,7 @@ public class StepBenchmark extends Contenders {
           case "16M" -> matrix(contender, 4096);
           case "layers" ->
               new Network(contender, Network.perceptron(100, 64), DataType.FLOAT32, 8, 64);
-          default -> throw new IllegalArgumentException("No model " + model);
+          default -> matrix(contender, Integer.parseInt(model));
         };
     network.backward();
     network.parameters().forEach(p -> gradients.add(p.getArray().getGradient()));
