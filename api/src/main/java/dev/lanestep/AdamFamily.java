@@ -10,10 +10,10 @@ import java.util.List;
  * @param <R> the rule itself
  */
 public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
-  private static final Option<Double> BETA1 = Option.fraction("beta1", 0.9);
-  private static final Option<Double> BETA2 = Option.fraction("beta2", 0.999);
-  private static final Option<Double> EPSILON = Option.epsilon(1e-8);
-  private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(true);
+  static final Option<Double> BETA1 = Option.fraction("beta1", 0.9);
+  static final Option<Double> BETA2 = Option.fraction("beta2", 0.999);
+  static final Option<Double> EPSILON = Option.epsilon(1e-8);
+  static final Option<EpsilonPlacement> PLACEMENT = Option.placement(true);
   private static final Option<Boolean> AMS_GRAD = Option.flag("amsGrad", false);
   private static final Option<Boolean> CORRECTION = Option.flag("biasCorrection", true);
 

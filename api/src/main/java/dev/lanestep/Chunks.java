@@ -19,6 +19,10 @@ final class Chunks {
     return length == 0 ? 0 : 1 + Math.max(0, length - LEAD - 1) / SIZE;
   }
 
+  static int containing(int element) {
+    return count(element + 1) - 1;
+  }
+
   static int start(int chunk) {
     return chunk == 0 ? 0 : LEAD + chunk * SIZE;
   }

@@ -132,8 +132,8 @@ final class Crew {
         try {
           pool.execute(() -> help(free));
         } catch (RuntimeException | OutOfMemoryError e) {
-          return false; // The seat stays taken, as the pool may have queued the helper all the
-          // same.
+          // The seat stays taken, as the pool may have queued the helper all the same.
+          return false;
         }
       }
     }

@@ -33,7 +33,7 @@ final class Model {
     this.maxThreads = crew.seats();
     for (Tensor<?> tensor : tensors) {
       positions.put(tensor.parameter.name(), positions.size());
-      buffers.add(tensor.parameter, tensor.parameter.storage().buffers());
+      buffers.add(tensor.parameter, tensor.parameter.storage().slices());
       tensor.initializeState(workspace);
     }
     passes = plan();

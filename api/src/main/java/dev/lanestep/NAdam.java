@@ -1,5 +1,10 @@
 package dev.lanestep;
 
+import static dev.lanestep.AdamFamily.BETA1;
+import static dev.lanestep.AdamFamily.BETA2;
+import static dev.lanestep.AdamFamily.EPSILON;
+import static dev.lanestep.AdamFamily.PLACEMENT;
+
 import dev.lanestep.kernel.NAdamStep;
 import dev.lanestep.kernel.Step;
 import java.util.List;
@@ -16,10 +21,6 @@ import java.util.stream.DoubleStream;
  * </pre>
  */
 public final class NAdam extends Rule {
-  private static final Option<Double> BETA1 = Option.fraction("beta1", 0.9);
-  private static final Option<Double> BETA2 = Option.fraction("beta2", 0.999);
-  private static final Option<Double> EPSILON = Option.epsilon(1e-8);
-  private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(true);
   private static final Option<Double> MOMENTUM_DECAY = Option.nonNegative("momentumDecay", 4e-3);
   private static final Option<Boolean> DECOUPLED = Option.flag("decoupledWeightDecay", false);
 

@@ -21,7 +21,6 @@ public final class RmsProp extends Rule {
   private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(false);
   private static final Option<Double> MOMENTUM = Option.fraction("momentum", 0);
   private static final Option<Boolean> CENTERED = Option.flag("centered", false);
-  private static final Option<Boolean> RATE_INSIDE = Option.flag("rateInMomentum", false);
 
   private final double decay = options.get(DECAY);
   private final double epsilon = options.get(EPSILON);

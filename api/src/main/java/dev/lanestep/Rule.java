@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Rule {
   static final Option<Double> WEIGHT_DECAY = Option.nonNegative("weightDecay", 0);
+  static final Option<Boolean> RATE_INSIDE = Option.flag("rateInMomentum", false);
 
   final Options options;
 
@@ -64,10 +65,9 @@ public abstract class Rule {
 
   @Override
   public final boolean equals(@Nullable Object other) {
-    return other == this
-        || (other instanceof Rule rule
-            && rule.name().equals(name())
-            && rule.options.byName().equals(options.byName()));
+    return other instanceof Rule rule
+        && rule.name().equals(name())
+        && rule.options.byName().equals(options.byName());
   }
 
   @Override

@@ -85,7 +85,9 @@ final class SavedTensor<A> {
 
   /** Where the piece of {@link Tensor#forEachPiece} that has this element starts. */
   int pieceStart(int element) {
-    return element - element % tensor.width + Chunks.start(chunkOf(element));
+    return element
+        - element % tensor.width
+        + Chunks.start(Chunks.containing(element % tensor.width));
   }
 
   /** Moves whole pieces of one role's array. Several threads may move different pieces at once. */
@@ -109,7 +111,7 @@ final class SavedTensor<A> {
       return;
     }
     A tile = workspace.of(tensor.type).tile(Workspace.WEIGHT_TILE);
-    forPieces(
+    tensor.forEachPiece(
         from,
         to,
         (at, length) -> {
@@ -128,7 +130,7 @@ final class SavedTensor<A> {
       return;
     }
     short[] bits = transfer.shortTile();
-    forPieces(
+    tensor.forEachPiece(
         from,
         to,
         (at, length) -> {
@@ -153,18 +155,6 @@ final class SavedTensor<A> {
         throw SafetensorsReader.changed();
       }
     }
-  }
-
-  private void forPieces(int from, int to, Tensor.Piece<IOException> piece) throws IOException {
-    for (int at = from, length; at < to; at += length) {
-      length = Chunks.length(chunkOf(at), tensor.width);
-      piece.visit(at, length);
-    }
-  }
-
-  /** Which chunk of its row an element is in. */
-  private int chunkOf(int element) {
-    return Chunks.count(element % tensor.width + 1) - 1;
   }
 
   private String roleName(int role) {

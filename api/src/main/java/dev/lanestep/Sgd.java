@@ -17,7 +17,6 @@ public final class Sgd extends Rule {
   private static final Option<Double> MOMENTUM = Option.fraction("momentum", 0);
   private static final Option<Boolean> NESTEROV = Option.flag("nesterov", false);
   private static final Option<Boolean> AVERAGED = Option.flag("averagedMomentum", false);
-  private static final Option<Boolean> RATE_INSIDE = Option.flag("rateInMomentum", false);
 
   private final double momentum = options.get(MOMENTUM);
   private final boolean nesterov = options.get(NESTEROV);

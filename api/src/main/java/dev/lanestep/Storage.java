@@ -11,8 +11,8 @@ sealed interface Storage<A> {
   /** The memory that no other parameter may use. */
   List<Claim> claims(Parameter owner);
 
-  /** The memory that is in buffers, which may be closed or confined to a thread. */
-  List<Slice<A>> buffers();
+  /** The caller's slices, of which any may be in a buffer. */
+  List<Slice<A>> slices();
 
   Tensor<A> newTensor(Parameter parameter, Cohort cohort, StatePrecision precision);
 
@@ -40,8 +40,8 @@ sealed interface Storage<A> {
     }
 
     @Override
-    public List<Slice<A>> buffers() {
-      return weights.inBuffer() || gradient.inBuffer() ? List.of(weights, gradient) : List.of();
+    public List<Slice<A>> slices() {
+      return List.of(weights, gradient);
     }
 
     @Override
@@ -66,8 +66,8 @@ sealed interface Storage<A> {
     }
 
     @Override
-    public List<Slice<A>> buffers() {
-      return List.of();
+    public List<Slice<A>> slices() {
+      return List.of(weights);
     }
 
     @Override

@@ -124,12 +124,11 @@ abstract class Tensor<A> {
     return tile;
   }
 
-  /** Visits every piece, in the order of the elements. */
-  final <E extends Exception> void forEachPiece(Piece<E> piece) throws E {
-    for (int row = 0; row < parameter.length(); row += width) {
-      for (int chunk = 0; chunk < Chunks.count(width); chunk++) {
-        piece.visit(row + Chunks.start(chunk), Chunks.length(chunk, width));
-      }
+  /** Visits the pieces that make up a run of elements, in order. */
+  final <E extends Exception> void forEachPiece(int from, int to, Piece<E> piece) throws E {
+    for (int at = from, length; at < to; at += length) {
+      length = Chunks.length(Chunks.containing(at % width), width);
+      piece.visit(at, length);
     }
   }
 
@@ -138,6 +137,8 @@ abstract class Tensor<A> {
       return;
     }
     forEachPiece(
+        0,
+        parameter.length(),
         (at, length) -> {
           A[] opened = state.open(at, length, workspace);
           for (int i = 0; i < opened.length; i++) {
@@ -153,6 +154,8 @@ abstract class Tensor<A> {
     Arguments.check(moment >= 0, "%s has no state named \"%s\", only %s", parameter, name, names);
     double[] copy = new double[parameter.length()];
     forEachPiece(
+        0,
+        parameter.length(),
         (at, length) -> {
           A opened = state.open(at, length, workspace)[moment];
           for (int i = 0; i < length; i++) {
