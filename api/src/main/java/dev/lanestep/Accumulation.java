@@ -1,67 +1,64 @@
 package dev.lanestep;
 
 /**
- * The bookkeeping of accumulated micro-batches. The accumulators hold the sum of {@code weight /
- * unit} times each gradient, where the unit is the largest weight so far: the first micro-batch is
- * then a plain copy, equal ones add exactly, and no weight can make the sum overflow.
+ * The bookkeeping of accumulated micro-batches. The accumulators hold the sum of {@code scale
+ * weight / unit} times each gradient. The unit is the largest weight so far, so the first
+ * micro-batch is a plain copy and equal ones add exactly.
  */
 final class Accumulation {
-  /** Whether {@code accumulate} has been called on this optimizer. */
-  boolean called;
-
-  /** Whether it had been called in the run that was loaded, and whether a step has idled since. */
-  private boolean inherited;
-
-  private boolean idled;
+  /** Whether steps use nothing but what was accumulated. */
+  private boolean used;
 
   double unit;
 
   /** The total weight, in units; 0 when nothing is accumulated. */
   double total;
 
+  /** A power of two, which changes no rounding, and keeps the sum below the largest gradient. */
+  double scale = 1;
+
   /** Whether the last norms measured are those of the accumulators as they stand. */
   boolean measured;
+
+  final FlushGuard guard = new FlushGuard();
 
   private long count;
   private long previousCount;
 
-  /** Whether steps use nothing but what was accumulated. */
   boolean used() {
-    return called || inherited;
+    return used;
   }
 
-  /**
-   * Notes a step with nothing accumulated. One may be the flush of a resumed run; a second shows a
-   * trainer that no longer accumulates, and that would never move a weight.
-   */
-  void idle() {
-    if (idled && !called) {
-      throw new IllegalStateException(
-          "the loaded run accumulated its gradients, so steps use only those; call accumulate(1)"
-              + " before each step");
-    }
-    idled = true;
-  }
-
-  void restore(boolean used, double unit, double total) {
+  void restore(boolean used, double unit, double total, double scale) {
     drop();
-    this.called &= used; // A run that is rewound to before its first micro-batch repeats itself.
-    this.inherited = used;
-    this.idled = false;
+    guard.forget();
+    this.used = used;
     this.unit = unit;
     this.total = total;
+    this.scale = scale;
   }
 
-  /** Adds the gradients with a weight above 0. */
+  /** Adds the gradients, unless their weight is 0. */
   void add(Passes passes, double weight, boolean needsNorm, boolean clear) {
-    double newUnit = Math.max(unit, weight);
-    double keep = unit / newUnit;
-    double share = weight / newUnit;
-    // Trainers repeat themselves, so this is probably the last one, and the norm can ride along.
-    measured = needsNorm && ++count == previousCount;
-    passes.accumulate(keep, share, measured, clear);
-    unit = newUnit;
-    total = total * keep + share;
+    if (weight > 0) {
+      double newUnit = Math.max(unit, weight);
+      double keep = unit / newUnit;
+      double share = weight / newUnit;
+      double newTotal = total * keep + share;
+      double newScale = newTotal == 1 ? 1 : Math.scalb(0.25, -Math.getExponent(newTotal));
+      // Trainers repeat themselves, so this is probably the last one, and the norm can ride along.
+      boolean measures = needsNorm && count + 1 == previousCount;
+      passes.accumulate(keep * newScale / scale, share * newScale, measures, clear);
+      measured = measures;
+      count++;
+      unit = newUnit;
+      total = newTotal;
+      scale = newScale;
+    } else if (clear) {
+      passes.clearGradients();
+    }
+    used = true;
+    guard.noteAccumulated(passes, clear);
   }
 
   void drop() {
@@ -69,6 +66,7 @@ final class Accumulation {
     count = 0;
     unit = 0;
     total = 0;
+    scale = 1;
     measured = false;
   }
 }

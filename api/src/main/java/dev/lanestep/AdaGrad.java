@@ -61,6 +61,11 @@ public final class AdaGrad extends Rule {
   }
 
   @Override
+  double negligibleSquare() {
+    return negligibleSquare(epsilon, insideRoot, 0x1p-24);
+  }
+
+  @Override
   double smallestEpsilon() {
     return epsilon;
   }

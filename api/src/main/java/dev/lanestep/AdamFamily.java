@@ -104,6 +104,11 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
   }
 
   @Override
+  final double negligibleSquare() {
+    return negligibleSquare(epsilon, placement == EpsilonPlacement.INSIDE_ROOT, 1 - beta2);
+  }
+
+  @Override
   final double smallestEpsilon() {
     return BiasCorrection.foldInto(epsilon, placement, correction(beta2, 1));
   }

@@ -32,6 +32,7 @@ final class CheckpointLoader {
   private final boolean accumulating;
   private final double unit;
   private final double total;
+  private final double scale;
 
   private CheckpointLoader(FileInput.Reads reads, long size, Model model) throws IOException {
     this.model = model;
@@ -43,7 +44,10 @@ final class CheckpointLoader {
     accumulating = metadata.flag(Keys.ACCUMULATING);
     unit = metadata.amount(Keys.UNIT);
     total = metadata.amount(Keys.TOTAL);
-    if (total == 0 ? unit != 0 : !(accumulating && unit > 0 && total >= 1)) {
+    scale = file.header.value(Keys.SCALE) == null ? 1 : metadata.amount(Keys.SCALE);
+    if (total == 0
+        ? unit != 0 || scale != 1
+        : !(accumulating && unit > 0 && total >= 1 && scale > 0 && scale <= 1)) {
       throw SafetensorsHeader.damaged("its accumulation is inconsistent");
     }
     for (SavedTensor<?> saved : keys.tensors) {
@@ -95,7 +99,7 @@ final class CheckpointLoader {
       }
     }
     file.read(layout, model.buffers::areReachable);
-    accumulation.restore(accumulating, unit, total);
+    accumulation.restore(accumulating, unit, total, scale);
     model.partlyLoaded = false;
   }
 

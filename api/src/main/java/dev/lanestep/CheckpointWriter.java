@@ -58,6 +58,9 @@ final class CheckpointWriter {
     write(json, Keys.ACCUMULATING, accumulation.used());
     write(json, Keys.UNIT, accumulation.unit);
     write(json, Keys.TOTAL, accumulation.total);
+    if (accumulation.scale != 1) {
+      write(json, Keys.SCALE, accumulation.scale);
+    }
     Rule rule = null;
     String ruleText = "";
     for (SavedTensor<?> saved : tensors) {

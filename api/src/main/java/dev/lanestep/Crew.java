@@ -1,15 +1,17 @@
 package dev.lanestep;
 
 import java.util.concurrent.Executor;
-import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs numbered tasks on the calling thread and on helpers from the common pool. The caller waits
- * only for tasks that a helper has begun, so a busy pool delays nothing.
+ * Runs numbered tasks on the calling thread and on helpers. The caller waits only for tasks that a
+ * helper has begun, so a busy pool delays nothing.
  */
 final class Crew {
   /** Waking a thread takes about this long, so a helper waits as long for the next pass. */
@@ -28,6 +30,20 @@ final class Crew {
   /** Ints to a cache line, which keeps the threads' cursors apart. */
   private static final int LINE = 16;
 
+  /**
+   * Not the common pool, whose other users would wait for our helpers, and where one that is never
+   * started could bury a task that its submitter waits for. This pool has no queue.
+   */
+  private static final Executor POOL =
+      new ThreadPoolExecutor(
+          0,
+          Math.max(1, Runtime.getRuntime().availableProcessors() - 1),
+          10,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          work -> WarmUp.daemon(work, "lanestep-helper"),
+          (helper, busy) -> ((Helper) helper).leave());
+
   interface Job {
     void run(int task, Workspace workspace);
   }
@@ -43,9 +59,7 @@ final class Crew {
   private final Executor pool;
   private final Workspace[] workspaces;
 
-  /**
-   * For each helper's seat, 1 while a helper is queued or running in it. Seat 0 is the caller's.
-   */
+  /** For each helper's seat, 1 while a helper is running in it. Seat 0 is the caller's. */
   private final AtomicIntegerArray taken;
 
   private volatile @Nullable Pass current;
@@ -54,7 +68,7 @@ final class Crew {
   private long lastPassEnd;
 
   Crew(int seats) {
-    this(seats, ForkJoinPool.commonPool());
+    this(seats, POOL);
   }
 
   Crew(int seats, Executor pool) {
@@ -128,11 +142,10 @@ final class Crew {
   private boolean recruit(int threads) {
     for (int seat = 1; seat < threads; seat++) {
       if (taken.get(seat) == 0 && taken.compareAndSet(seat, 0, 1)) {
-        int free = seat;
         try {
-          pool.execute(() -> help(free));
+          pool.execute(new Helper(seat));
         } catch (RuntimeException | OutOfMemoryError e) {
-          // The seat stays taken, as the pool may have queued the helper all the same.
+          taken.set(seat, 0);
           return false;
         }
       }
@@ -140,19 +153,32 @@ final class Crew {
     return true;
   }
 
-  private void help(int seat) {
-    Pass last = null;
-    long idleSince = System.nanoTime();
-    do {
-      Pass pass = current;
-      if (pass != null && pass != last) {
-        pass.join(seat);
-        last = pass;
-        idleSince = System.nanoTime();
-      }
-      giveWay();
-    } while (System.nanoTime() - idleSince < LINGER_NANOS);
-    taken.set(seat, 0);
+  private final class Helper implements Runnable {
+    private final int seat;
+
+    Helper(int seat) {
+      this.seat = seat;
+    }
+
+    @Override
+    public void run() {
+      Pass last = null;
+      long idleSince = System.nanoTime();
+      do {
+        Pass pass = current;
+        if (pass != null && pass != last) {
+          pass.join(seat);
+          last = pass;
+          idleSince = System.nanoTime();
+        }
+        giveWay();
+      } while (System.nanoTime() - idleSince < LINGER_NANOS);
+      leave();
+    }
+
+    void leave() {
+      taken.set(seat, 0);
+    }
   }
 
   /**

@@ -75,6 +75,14 @@ final class DenseTensor<A> extends Tensor<A> {
   }
 
   @Override
+  long hashGradient(long hash, boolean whole) {
+    for (long i = 0; i < length; i += whole ? 1 : length / 4 + 1) {
+      hash = mix(hash, (int) i, gradient.peek((int) i));
+    }
+    return hash;
+  }
+
+  @Override
   double norm(int part, boolean accumulated, Workspace workspace) {
     Slice<A> source = source(accumulated);
     int at = Chunks.start(part);

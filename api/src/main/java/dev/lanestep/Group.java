@@ -52,9 +52,13 @@ final class Group {
         precision == StatePrecision.FULL || type == ElementType.FLOAT,
         "%s is double, but BFLOAT16 state is for float parameters only",
         parameter);
+    double smallest = type == ElementType.FLOAT ? Float.MIN_VALUE : Double.MIN_VALUE;
     Arguments.check(
-        rule.smallestEpsilon() >= type.minNormal(),
-        "%s: the epsilon of %s is so small that it would round to zero in %s",
+        rule.smallestEpsilon() >= type.minNormal()
+            && rule.negligibleSquare()
+                >= smallest * (precision == StatePrecision.FULL ? 1 : 0x1p16),
+        "%s: the epsilon of %s is so small that it, or the squares beside it, would round to zero"
+            + " in %s; raise it",
         parameter,
         rule,
         type);

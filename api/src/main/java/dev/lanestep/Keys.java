@@ -22,10 +22,14 @@ final class Keys {
   /** The tensor that ends every file: the CRC32C of all bytes before it. */
   static final Key CHECKSUM = new Key(6, "checksum", null);
 
+  static final Key SCALE = new Key(7, "accumulation_scale", null);
+
   static final int UNKNOWN = -1;
 
   private static final List<String> GLOBAL =
-      Stream.of(FORMAT, VERSION, STEP, ACCUMULATING, UNIT, TOTAL, CHECKSUM).map(Key::role).toList();
+      Stream.of(FORMAT, VERSION, STEP, ACCUMULATING, UNIT, TOTAL, CHECKSUM, SCALE)
+          .map(Key::role)
+          .toList();
   private static final int LONGEST_ROLE = 64;
 
   final List<SavedTensor<?>> tensors = new ArrayList<>();

@@ -23,6 +23,7 @@ final class Model {
   // Positions, not tensors: a collector that came to them through a hash table would scatter them
   // and their arrays in memory, which slows a step on many small tensors.
   private final Map<String, Integer> positions = new HashMap<>();
+  private final List<RowGradient<?>> rows = new ArrayList<>();
   private final Crew crew;
   private @Nullable Passes passes;
   private @Nullable Passes frozenPasses;
@@ -35,6 +36,9 @@ final class Model {
       positions.put(tensor.parameter.name(), positions.size());
       buffers.add(tensor.parameter, tensor.parameter.storage().slices());
       tensor.initializeState(workspace);
+      if (tensor instanceof RowTensor<?> table && table.gradient.rows > 0) {
+        rows.add(table.gradient);
+      }
     }
     passes = plan();
   }
@@ -72,6 +76,24 @@ final class Model {
     tensor.frozen = frozen;
     passes = null; // Planned again on demand, so that many changes in a row cost one plan.
     frozenPasses = null;
+  }
+
+  /** Keeps other threads out of the sparse gradients, or throws if one is in there. */
+  void enterRows() {
+    for (int i = 0; i < rows.size(); i++) {
+      try {
+        rows.get(i).enter();
+      } catch (RuntimeException e) {
+        rows.subList(0, i).forEach(RowGradient::leave);
+        throw e;
+      }
+    }
+  }
+
+  void leaveRows() {
+    for (int i = 0; i < rows.size(); i++) {
+      rows.get(i).leave();
+    }
   }
 
   Passes passes() {

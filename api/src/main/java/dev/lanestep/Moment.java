@@ -43,8 +43,9 @@ record Moment(String name, Kind kind, double initial) {
      * Values below this are flushed to zero. The margin keeps a moment normal between flushes, and
      * a linear one's product with the rate too.
      */
-    double flushThreshold(ElementType<?> type) {
-      return type.minNormal() * flushMargin;
+    double flushThreshold(ElementType<?> type, double negligibleSquare) {
+      double threshold = type.minNormal() * flushMargin;
+      return this == LINEAR ? threshold : Math.min(threshold, negligibleSquare);
     }
   }
 }

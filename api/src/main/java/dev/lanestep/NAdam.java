@@ -106,6 +106,11 @@ public final class NAdam extends Rule {
   }
 
   @Override
+  double negligibleSquare() {
+    return negligibleSquare(epsilon, placement == EpsilonPlacement.INSIDE_ROOT, 1 - beta2);
+  }
+
+  @Override
   double smallestEpsilon() {
     return BiasCorrection.foldInto(epsilon, placement, BiasCorrection.of(beta2, 1));
   }

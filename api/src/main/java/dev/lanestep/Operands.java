@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * {@link Updater#stateNames}. Operands are immutable views, and may serve any number of calls.
  *
  * <p>The factories throw {@link IllegalArgumentException} if the spans differ in length or type, or
- * share memory as far as Java can tell: two views of one byte buffer may go unnoticed.
+ * share memory.
  */
 public final class Operands {
   private static final List<String> STATE_ROLES =

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Results are the same bits on any back end, thread count and JDK. A call that throws or skips
- * has changed no weight, state or counter. An optimizer is for one thread at a time.
+ * has changed no weight, state or counter. Calls from several threads take turns, so a save always
+ * sees a whole step.
  */
 public final class Optimizer {
   private final Rate rate;
@@ -33,7 +35,8 @@ public final class Optimizer {
   private final boolean needsNorm;
   private final Model model;
   private final Accumulation accumulation = new Accumulation();
-  private long stepCount;
+  private final ReentrantLock turn = new ReentrantLock(/* fair= */ true);
+  private volatile long stepCount;
 
   private Optimizer(Builder builder, Rate rate, Model model) {
     this.rate = rate;
@@ -60,62 +63,81 @@ public final class Optimizer {
    * @throws IllegalArgumentException if the weight is negative or not finite
    */
   public void accumulate(double weight) {
-    checkUsable();
     if (!(weight >= 0 && Double.isFinite(weight))) {
       throw Arguments.refusal(
           "accumulate: the weight must be finite and not negative, but is %s", weight);
     }
-    if (weight > 0) {
-      accumulation.add(model.passes(), weight, needsNorm, zeroGradients);
-    } else if (zeroGradients) {
-      model.passes().clearGradients();
+    awaitTurnToChange();
+    try {
+      checkUsable();
+      model.enterRows();
+      try {
+        accumulation.add(model.passes(), weight, needsNorm, zeroGradients);
+        if (zeroGradients) {
+          model.clearFrozenGradients();
+        }
+      } finally {
+        model.leaveRows();
+      }
+    } finally {
+      turn.unlock();
     }
-    if (zeroGradients) {
-      model.clearFrozenGradients();
-    }
-    accumulation.called = true;
   }
 
   /**
    * Steps on the accumulated mean or, if {@link #accumulate} has never been called, on the
    * gradients. Once it has, a step with nothing accumulated does nothing. A step that is refused or
-   * skipped drops what was accumulated and, with {@code zeroGradients}, clears the gradients.
+   * skipped for a bad gradient drops what was accumulated and, with {@code zeroGradients}, clears
+   * the gradients; any other failure keeps both.
    *
    * @throws ArithmeticException under {@link NonFinite#FAIL}, if a gradient is bad
    * @throws IllegalArgumentException if the schedule gives a negative or non-finite rate
-   * @throws IllegalStateException if a loaded run accumulated, and this trainer evidently does not
+   * @throws IllegalStateException if nothing is accumulated, and new gradients would be ignored
    */
   public StepResult step() {
-    checkUsable();
+    awaitTurnToChange();
+    try {
+      checkUsable();
+      model.enterRows();
+      try {
+        return stepInTurn();
+      } finally {
+        model.leaveRows();
+      }
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private StepResult stepInTurn() {
+    Passes passes = model.passes();
     boolean accumulated = accumulation.used();
     if (accumulated && accumulation.total == 0) {
-      accumulation.idle();
+      accumulation.guard.check(passes);
       return new StepResult(false, Double.NaN, Double.NaN);
     }
-    Passes passes = model.passes();
-    boolean applied = false;
-    try {
-      double learningRate = rate.at(stepCount);
-      passes.schedule(stepCount, rate, learningRate);
-      double averaging = accumulated ? 1 / accumulation.total : 1;
-      double storedNorm = measure(passes, accumulated);
-      double norm = storedNorm * averaging;
-      double gain = norm > clipNorm ? clipNorm / storedNorm : averaging;
-      if (passes.accepts(onNonFinite, storedNorm, gain, accumulated)) {
-        passes.update(gain, Math.min(norm, clipNorm), accumulated, zeroGradients && !accumulated);
-        stepCount++;
-        applied = true;
-      }
-      return new StepResult(applied, norm, learningRate);
-    } finally {
-      accumulation.drop();
-      if (zeroGradients && !applied) {
-        passes.clearGradients();
-      }
-      if (zeroGradients && !(applied && accumulated)) {
-        model.clearFrozenGradients();
-      }
+    long steps = stepCount;
+    double learningRate = passes.schedule(steps, rate);
+    double averaging = accumulated ? 1 / (accumulation.total * accumulation.scale) : 1;
+    double storedNorm = measure(passes, accumulated);
+    double norm = storedNorm * averaging;
+    double gain = norm > clipNorm ? clipNorm / storedNorm : averaging;
+    String fault = passes.fault(onNonFinite, storedNorm, gain, accumulated);
+    StepResult result = new StepResult(fault == null, norm, learningRate);
+    if (fault == null) {
+      passes.update(gain, Math.min(norm, clipNorm), accumulated, zeroGradients && !accumulated);
+      stepCount = steps + 1;
+    } else if (zeroGradients) {
+      passes.clearGradients();
     }
+    accumulation.drop();
+    if (zeroGradients && !(fault == null && accumulated)) {
+      model.clearFrozenGradients();
+    }
+    if (fault != null && onNonFinite == NonFinite.FAIL) {
+      throw new ArithmeticException(fault);
+    }
+    return result;
   }
 
   /**
@@ -149,7 +171,12 @@ public final class Optimizer {
 
   /** Whether a parameter is frozen. */
   public boolean isFrozen(Parameter parameter) {
-    return model.tensor(parameter).frozen;
+    turn.lock();
+    try {
+      return model.tensor(parameter).frozen;
+    } finally {
+      turn.unlock();
+    }
   }
 
   /** How many steps have been applied. */
@@ -159,7 +186,12 @@ public final class Optimizer {
 
   /** How many steps have been applied while this parameter was not frozen. */
   public long stepCount(Parameter parameter) {
-    return model.tensor(parameter).cohort.steps;
+    turn.lock();
+    try {
+      return model.tensor(parameter).cohort.steps;
+    } finally {
+      turn.unlock();
+    }
   }
 
   /**
@@ -169,7 +201,12 @@ public final class Optimizer {
    * @throws IllegalArgumentException if this optimizer has no such parameter or state
    */
   public double[] state(Parameter parameter, String name) {
-    return model.tensor(parameter).copyOfMoment(name, model.workspace);
+    turn.lock();
+    try {
+      return model.tensor(parameter).copyOfMoment(name, model.workspace);
+    } finally {
+      turn.unlock();
+    }
   }
 
   /**
@@ -177,8 +214,13 @@ public final class Optimizer {
    * replaces an existing file atomically and durably; a failure leaves that file as it was.
    */
   public void save(Path path) throws IOException {
-    checkUsable();
-    CheckpointWriter.save(Objects.requireNonNull(path, "path"), model, accumulation, stepCount);
+    turn.lock();
+    try {
+      checkUsable();
+      CheckpointWriter.save(Objects.requireNonNull(path, "path"), model, accumulation, stepCount);
+    } finally {
+      turn.unlock();
+    }
   }
 
   /**
@@ -199,8 +241,21 @@ public final class Optimizer {
   }
 
   void load(FileInput.Reads reads, long size, Path path) throws IOException {
-    model.buffers.checkReachable();
-    stepCount = CheckpointLoader.load(reads, size, path, model, accumulation);
+    awaitTurnToChange();
+    try {
+      model.buffers.checkReachable();
+      stepCount = CheckpointLoader.load(reads, size, path, model, accumulation);
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private void awaitTurnToChange() {
+    if (turn.isHeldByCurrentThread()) {
+      throw new IllegalStateException(
+          "a schedule may read its optimizer, but not change it; make this call between steps");
+    }
+    turn.lock();
   }
 
   private void checkUsable() {
@@ -211,6 +266,15 @@ public final class Optimizer {
   }
 
   private void setFrozen(List<Parameter> parameters, boolean frozen) {
+    awaitTurnToChange();
+    try {
+      setFrozenInTurn(parameters, frozen);
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private void setFrozenInTurn(List<Parameter> parameters, boolean frozen) {
     List<Tensor<?>> changing =
         parameters.stream().<Tensor<?>>map(model::tensor).filter(t -> t.frozen != frozen).toList();
     if (!changing.isEmpty() && accumulation.total > 0) {
@@ -218,6 +282,9 @@ public final class Optimizer {
           changing.get(0).parameter + " cannot be frozen or unfrozen between accumulate and step");
     }
     changing.forEach(tensor -> model.set(tensor, tensor.cohort.steps, frozen));
+    if (!changing.isEmpty()) {
+      accumulation.guard.forget();
+    }
   }
 
   private double measure(Passes passes, boolean accumulated) {
@@ -308,8 +375,8 @@ public final class Optimizer {
     }
 
     /**
-     * Uses at most this many threads: the caller's, and others from the common pool. By default it
-     * uses as many as help.
+     * Uses at most this many threads: the caller's, and helpers. By default it uses as many as
+     * help.
      */
     public Builder threads(int threads) {
       this.threads = threads;

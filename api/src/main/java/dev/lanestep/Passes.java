@@ -10,7 +10,6 @@ final class Passes {
   private final Sweep sweep;
   private final double[] norms;
   private final double lowestLimit;
-  private boolean hasAccumulators;
 
   Passes(List<Cohort> cohorts, Sweep sweep) {
     this.cohorts = cohorts;
@@ -25,10 +24,7 @@ final class Passes {
 
   /** Adds the gradients to the accumulators, and if asked measures each part while it is cached. */
   void accumulate(double keep, double share, boolean measure, boolean clear) {
-    if (!hasAccumulators) {
-      sweep.tensors.forEach(Tensor::prepareAccumulator); // All, before any is written.
-      hasAccumulators = true;
-    }
+    sweep.tensors.forEach(Tensor::prepareAccumulator); // All, before any is written.
     if (!measure && !clear) {
       sweep.eachRun(
           (index, tensor, from, to, workspace) ->
@@ -59,13 +55,10 @@ final class Passes {
     return Norms.combine(norms);
   }
 
-  /** Whether the policy lets a step take what was measured; under {@code FAIL}, true or throws. */
-  boolean accepts(NonFinite policy, double norm, double gain, boolean accumulated) {
+  /** Why the policy does not let a step take what was measured, or null if it does. */
+  @Nullable String fault(NonFinite policy, double norm, double gain, boolean accumulated) {
     String fault = policy == NonFinite.UNCHECKED ? null : findFault(norm, gain, accumulated);
-    if (fault != null && policy == NonFinite.FAIL) {
-      throw new ArithmeticException(fault + "; the step was not applied");
-    }
-    return fault == null;
+    return fault == null ? null : fault + "; the step was not applied";
   }
 
   /** Describes a measured gradient that is not finite or, times {@code gain}, is past its limit. */
@@ -101,13 +94,24 @@ final class Passes {
   }
 
   /**
-   * Asks every group for its rate, given that the optimizer's own {@code source} said {@code rate}.
+   * Asks every group for its rate. Returns the optimizer's own if a group has that, and otherwise
+   * the first group's.
    */
-  void schedule(long step, Rate source, double rate) {
+  double schedule(long step, Rate own) {
+    double asked = Double.NaN;
+    double reported = Double.NaN;
     for (Cohort cohort : cohorts) {
-      cohort.rate =
-          cohort.group.rate.schedule() == source.schedule() ? rate : cohort.group.rate.at(step);
+      Rate rate = cohort.group.rate;
+      boolean follows = rate.schedule() == own.schedule();
+      if (follows && Double.isNaN(asked)) {
+        asked = own.at(step);
+      }
+      cohort.rate = follows ? Rate.check(asked * rate.scale(), step) : rate.at(step);
+      if (Double.isNaN(reported) || (follows && rate.scale() == 1)) {
+        reported = cohort.rate;
+      }
     }
+    return reported;
   }
 
   /** Applies the step. See {@link Cohort#advance} for the gain and the norm. */
@@ -127,6 +131,15 @@ final class Passes {
             tensor.clearGradient(from, to);
           }
         });
+  }
+
+  long hashGradients(boolean whole) {
+    long hash = 0;
+    List<Tensor<?>> tensors = sweep.tensors;
+    for (int i = 0; i < tensors.size(); i += whole ? 1 : tensors.size() / 8 + 1) {
+      hash = tensors.get(i).hashGradient(hash, whole);
+    }
+    return hash;
   }
 
   void clearGradients() {

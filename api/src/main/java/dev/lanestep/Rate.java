@@ -3,7 +3,7 @@ package dev.lanestep;
 import java.util.Objects;
 
 /** A source of learning rates that refuses bad ones. Constant rates are equal by value. */
-record Rate(Schedule schedule) {
+record Rate(Schedule schedule, double scale) {
   private record Constant(double value) implements Schedule {
     @Override
     public double rate(long step) {
@@ -12,22 +12,26 @@ record Rate(Schedule schedule) {
   }
 
   static Rate of(Schedule schedule) {
-    return new Rate(Objects.requireNonNull(schedule, "schedule"));
+    return new Rate(Objects.requireNonNull(schedule, "schedule"), 1);
   }
 
   static Rate constant(double rate) {
-    return new Rate(new Constant(rate));
+    return new Rate(new Constant(rate), 1);
   }
 
   /** Only a constant rate is known in time to be refused at {@code build()}. */
   void validate() {
-    if (schedule instanceof Constant) {
+    if (isConstant()) {
       at(0);
     }
   }
 
+  boolean isConstant() {
+    return schedule instanceof Constant;
+  }
+
   double at(long step) {
-    return check(schedule.rate(step), step);
+    return check(schedule.rate(step) * scale, step);
   }
 
   static boolean isValid(double rate) {

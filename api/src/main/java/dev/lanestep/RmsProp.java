@@ -120,6 +120,11 @@ public final class RmsProp extends Rule {
   }
 
   @Override
+  double negligibleSquare() {
+    return negligibleSquare(epsilon, insideRoot, 1 - decay);
+  }
+
+  @Override
   double smallestEpsilon() {
     return epsilon;
   }

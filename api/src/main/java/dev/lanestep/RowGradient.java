@@ -5,12 +5,15 @@ import dev.lanestep.kernel.ElementType;
 import dev.lanestep.kernel.Tiered;
 import java.lang.reflect.Array;
 import java.util.Arrays;
+import java.util.ConcurrentModificationException;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The gradient of a table of which a step touches few rows, such as an embedding. It holds only the
  * rows that were added, a repeated row as its sum, plus one {@code int} for each row of the table.
  * Like a dense gradient it stays as it is until it is cleared, by {@link #clear} or by an optimizer
- * with {@code zeroGradients}. It is for one thread at a time.
+ * with {@code zeroGradients}. It is for one thread at a time: a second, or a step that meets a
+ * thread which is still adding, gets a {@link ConcurrentModificationException}.
  *
  * @param <A> {@code float[]} or {@code double[]}
  */
@@ -26,6 +29,7 @@ public final class RowGradient<A> {
   private int[] rowOfSlot = new int[0];
   private A values;
   private int touched;
+  private final AtomicBoolean inUse = new AtomicBoolean();
 
   @SuppressWarnings("UnusedVariable") // Storing it keeps the reads alive.
   private double prefetched;
@@ -62,7 +66,12 @@ public final class RowGradient<A> {
   public void add(int row, A values, int offset) {
     checkRow(row);
     Arguments.checkSlice("values", Array.getLength(values), offset, width);
-    addScaled(row, values, offset, 1);
+    enter();
+    try {
+      addScaled(row, values, offset, 1);
+    } finally {
+      leave();
+    }
   }
 
   /**
@@ -77,6 +86,15 @@ public final class RowGradient<A> {
           "values has length %d, but should hold %d rows of width %d",
           Array.getLength(values), rows.length, width);
     }
+    enter();
+    try {
+      addAll(rows, values);
+    } finally {
+      leave();
+    }
+  }
+
+  private void addAll(int[] rows, A values) {
     int untouched = 0;
     for (int row : rows) {
       checkRow(row);
@@ -95,6 +113,32 @@ public final class RowGradient<A> {
 
   /** Forgets all rows, in time proportional to their number. */
   public void clear() {
+    enter();
+    forget();
+    leave();
+  }
+
+  void enter() {
+    if (!inUse.compareAndSet(false, true)) {
+      throw new ConcurrentModificationException(
+          "another thread is using this RowGradient; let one thread add to it, and step afterwards");
+    }
+  }
+
+  void leave() {
+    inUse.setRelease(false);
+  }
+
+  /** Makes room for the rows of another gradient, so that adding them cannot fail. */
+  void reserveFor(RowGradient<A> other) {
+    int untouched = 0;
+    for (int slot = 0; slot < other.touched; slot++) {
+      untouched += slotOfRow[other.rowOf(slot)] == 0 ? 1 : 0;
+    }
+    reserve(untouched);
+  }
+
+  void forget() {
     for (int slot = 0; slot < touched; slot++) {
       slotOfRow[rowOfSlot[slot]] = 0;
     }

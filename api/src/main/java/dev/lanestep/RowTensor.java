@@ -9,7 +9,7 @@ final class RowTensor<A> extends Tensor<A> {
   /** Scattered rows miss every cache; this many are fetched together, and still fit in L1. */
   private static final int PREFETCH_ROWS = 24;
 
-  private final RowGradient<A> gradient;
+  final RowGradient<A> gradient;
   private @Nullable RowGradient<A> accumulator;
 
   RowTensor(Parameter parameter, Storage.Rows<A> storage, Cohort cohort, State<A> state) {
@@ -38,6 +38,7 @@ final class RowTensor<A> extends Tensor<A> {
     if (accumulator == null) {
       accumulator = new RowGradient<>(type, gradient.rows, width);
     }
+    accumulator.reserveFor(gradient);
   }
 
   A table() {
@@ -52,7 +53,7 @@ final class RowTensor<A> extends Tensor<A> {
   void accumulate(int from, int to, double keep, double share, Workspace workspace) {
     RowGradient<A> sum = accumulator();
     if (keep == 0) {
-      sum.clear();
+      sum.forget();
     } else if (keep != 1) {
       ops.get().scale(sum.values(), 0, sum.values(), 0, keep, elements(sum));
     }
@@ -63,7 +64,16 @@ final class RowTensor<A> extends Tensor<A> {
 
   @Override
   void clearGradient(int from, int to) {
-    gradient.clear();
+    gradient.forget();
+  }
+
+  @Override
+  long hashGradient(long hash, boolean whole) {
+    for (long i = 0; i < elements(gradient); i += whole ? 1 : elements(gradient) / 4 + 1) {
+      int index = gradient.rowOf((int) i / width) * width + (int) i % width;
+      hash = mix(hash, index, Array.getDouble(gradient.values(), (int) i));
+    }
+    return hash;
   }
 
   @Override

@@ -51,6 +51,16 @@ public abstract class Rule {
     return 1;
   }
 
+  /** How much a square may lose at every step before its root is off by 1/256 of epsilon. */
+  double negligibleSquare() {
+    return 1;
+  }
+
+  /** As {@link #negligibleSquare()}, for squares that forget this share of themselves in a step. */
+  static double negligibleSquare(double epsilon, boolean insideRoot, double forgotten) {
+    return (insideRoot ? epsilon / 256 : (epsilon / 256) * (epsilon / 256)) * forgotten;
+  }
+
   /** The largest gradient, after clipping, with which no state can overflow. */
   double gradientLimit(ElementType<?> type) {
     return moments().stream()

@@ -19,7 +19,7 @@ public interface Schedule {
   /** The same rate at every step. */
   static Schedule constant(double rate) {
     checkRate("constant: the rate", rate);
-    return step -> rate;
+    return Rate.constant(rate).schedule();
   }
 
   /** {@code rate / k} for the k-th step, from 1 (Robbins and Monro, 1951). */

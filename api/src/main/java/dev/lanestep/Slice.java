@@ -75,12 +75,22 @@ final class Slice<A> {
 
   Extent extent() {
     return memory instanceof Buffer buffer
-        ? Extent.ofBuffer(origin, buffer)
+        ? Extent.ofBuffer(buffer)
         : new Extent(origin, start, length);
   }
 
   boolean inBuffer() {
     return memory instanceof Buffer;
+  }
+
+  /** One element, whatever its sign. */
+  double peek(int at) {
+    if (memory instanceof FloatBuffer floats) {
+      return floats.get(start + at);
+    } else if (memory instanceof DoubleBuffer doubles) {
+      return doubles.get(start + at);
+    }
+    return memory instanceof float[] floats ? floats[start + at] : ((double[]) memory)[start + at];
   }
 
   /** Throws if the memory is a segment that is closed, or confined to another thread. */

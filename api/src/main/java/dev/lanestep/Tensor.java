@@ -42,6 +42,7 @@ abstract class Tensor<A> {
   boolean frozen;
 
   private final Tiered<RuleLoop<Step, A>> loop;
+  private final double[] flushThresholds;
 
   Tensor(
       Parameter parameter,
@@ -61,6 +62,10 @@ abstract class Tensor<A> {
     this.yieldsUpdate = yieldsUpdate;
     this.width = Math.max(1, width);
     this.loop = binding.loop();
+    this.flushThresholds = new double[moments.size()];
+    for (int i = 0; i < flushThresholds.length; i++) {
+      flushThresholds[i] = moments.get(i).kind().flushThreshold(type, rule.negligibleSquare());
+    }
     this.ops = Ops.of(type);
     this.state = state;
   }
@@ -77,6 +82,15 @@ abstract class Tensor<A> {
   abstract void accumulate(int from, int to, double keep, double share, Workspace workspace);
 
   abstract void clearGradient(int from, int to);
+
+  /** Continues a hash over the gradient, or over a few of its elements. Zeros leave 0 as it is. */
+  abstract long hashGradient(long hash, boolean whole);
+
+  static long mix(long hash, int index, double value) {
+    long mixed =
+        (hash + Double.doubleToLongBits(value + 0.0) * (2L * index + 1)) * 0x9E3779B97F4A7C15L;
+    return mixed ^ (mixed >>> 32);
+  }
 
   /** The norm of a part of the gradient, or of the accumulator. */
   abstract double norm(int part, boolean accumulated, Workspace workspace);
@@ -107,7 +121,7 @@ abstract class Tensor<A> {
     weights.close(p, at, length);
     if (flush) {
       for (int i = 0; i < opened.length; i++) {
-        ops.get().flush(opened[i], stateAt, length, moments.get(i).kind().flushThreshold(type));
+        ops.get().flush(opened[i], stateAt, length, flushThresholds[i]);
       }
     }
     state.close(opened, at, length, cohort.steps);

@@ -4,6 +4,7 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It gives the same bits as an {@link Optimizer}, and a call that throws or skips has changed no
  * weight or state. An updater keeps only scratch space between calls, so one can serve any number
- * of tensors, but only one calling thread at a time.
+ * of tensors, from any number of threads.
  */
 public final class Updater {
   /** The largest gradient scale that a call takes. */
@@ -31,11 +32,21 @@ public final class Updater {
   private final NonFinite onNonFinite;
   private final int threads;
   private final boolean needsWeights;
-  private final Cohort cohort;
-  private final Crew crew;
+  private final List<String> stateNames;
 
-  /** Planning costs more than a small step. Weak, so as not to keep the caller's memory alive. */
-  private WeakReference<@Nullable Plan> last = new WeakReference<>(null);
+  /** A call takes one out while it runs. Each thread mostly finds its own in its slot. */
+  private final AtomicReferenceArray<@Nullable Scratch> idle =
+      new AtomicReferenceArray<>(
+          Integer.highestOneBit(4 * Runtime.getRuntime().availableProcessors()));
+
+  private final class Scratch {
+    final Cohort cohort =
+        new Cohort(new Group(rule, Rate.constant(0), clipValue, StatePrecision.FULL), 0);
+    final Crew crew = Crew.ofAtMost(threads);
+
+    /** Planning costs more than a small step. Weak, so as not to keep the caller's memory alive. */
+    WeakReference<@Nullable Plan> last = new WeakReference<>(null);
+  }
 
   private record Plan(List<Operands> operands, Buffers buffers, Passes passes) {}
 
@@ -47,8 +58,8 @@ public final class Updater {
     this.onNonFinite = Objects.requireNonNull(onNonFinite, "policy");
     this.threads = threads;
     this.needsWeights = rule.decaysWeights();
-    this.cohort = new Cohort(new Group(rule, Rate.constant(0), clipValue, StatePrecision.FULL), 0);
-    this.crew = Crew.ofAtMost(threads);
+    this.idle.set(0, new Scratch()); // Which refuses bad settings.
+    this.stateNames = rule.moments().stream().map(Moment::name).toList();
   }
 
   /**
@@ -79,7 +90,7 @@ public final class Updater {
     return new Updater(rule, clipValue, zeroGradients, policy, threads);
   }
 
-  /** Uses at most this many threads: the caller's, and others from the common pool. */
+  /** Uses at most this many threads: the caller's, and helpers. */
   public Updater withThreads(int threads) {
     return new Updater(rule, clipValue, zeroGradients, onNonFinite, threads);
   }
@@ -89,7 +100,7 @@ public final class Updater {
    * starts them at zero, or for AdaGrad at its initial accumulator.
    */
   public List<String> stateNames() {
-    return cohort.group.moments.stream().map(Moment::name).toList();
+    return stateNames;
   }
 
   /** As {@link #apply(long, double, double, List)}, on whole arrays. */
@@ -130,26 +141,37 @@ public final class Updater {
     if (!(gradientScale >= 0 && gradientScale <= MAX_GRADIENT_SCALE)) {
       throw Arguments.refusal("the gradient scale must be from 0 to 1e9, but is %s", gradientScale);
     }
-    cohort.rate = Rate.check(rate, step);
-    cohort.steps = step - 1;
-    Passes passes = passesOver(operands);
-    boolean applied = false;
+    Rate.check(rate, step);
+    int slot = (int) Thread.currentThread().getId() & (idle.length() - 1);
+    Scratch spare = idle.getAndSet(slot, null);
+    Scratch scratch = spare == null ? new Scratch() : spare;
     try {
-      double norm = Double.NaN;
-      if (onNonFinite != NonFinite.UNCHECKED || rule.dampedByNorm()) {
-        passes.measure(false);
-        norm = passes.norm();
-      }
-      if (passes.accepts(onNonFinite, norm, gradientScale, false)) {
-        passes.update(gradientScale, norm * gradientScale, false, zeroGradients);
-        applied = true;
-      }
-      return applied;
+      scratch.cohort.rate = rate;
+      scratch.cohort.steps = step - 1;
+      return apply(passesOver(operands, scratch), gradientScale);
     } finally {
-      if (!applied && zeroGradients) {
-        passes.clearGradients();
-      }
+      idle.setRelease(slot, scratch);
     }
+  }
+
+  private boolean apply(Passes passes, double gradientScale) {
+    double norm = Double.NaN;
+    if (onNonFinite != NonFinite.UNCHECKED || rule.dampedByNorm()) {
+      passes.measure(false);
+      norm = passes.norm();
+    }
+    String fault = passes.fault(onNonFinite, norm, gradientScale, false);
+    if (fault == null) {
+      passes.update(gradientScale, norm * gradientScale, false, zeroGradients);
+      return true;
+    }
+    if (zeroGradients) {
+      passes.clearGradients();
+    }
+    if (onNonFinite == NonFinite.FAIL) {
+      throw new ArithmeticException(fault);
+    }
+    return false;
   }
 
   /**
@@ -167,17 +189,17 @@ public final class Updater {
     return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
   }
 
-  private Passes passesOver(List<Operands> operands) {
-    Plan plan = last.get();
+  private Passes passesOver(List<Operands> operands, Scratch scratch) {
+    Plan plan = scratch.last.get();
     if (plan == null || !plan.operands.equals(operands)) {
-      plan = plan(List.copyOf(operands));
-      last = new WeakReference<>(plan);
+      plan = plan(List.copyOf(operands), scratch.cohort, scratch.crew);
+      scratch.last = new WeakReference<>(plan);
     }
     plan.buffers.checkReachable();
     return plan.passes;
   }
 
-  private Plan plan(List<Operands> operands) {
+  private Plan plan(List<Operands> operands, Cohort cohort, Crew crew) {
     List<Tensor<?>> tensors = new ArrayList<>(operands.size());
     List<Claim> claims = new ArrayList<>();
     Buffers buffers = new Buffers();
@@ -195,7 +217,7 @@ public final class Updater {
   }
 
   private void checkFits(Operands tensor) {
-    if (tensor.stateCount() != cohort.group.moments.size()) {
+    if (tensor.stateCount() != stateNames.size()) {
       throw Arguments.refusal(
           "%s has %d arrays of state, but %s needs %s",
           tensor.parameter, tensor.stateCount(), rule.name(), stateNames());

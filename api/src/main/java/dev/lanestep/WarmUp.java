@@ -13,7 +13,7 @@ final class WarmUp {
 
   private static final Set<Tiered<?>> QUEUED = ConcurrentHashMap.newKeySet();
   private static final ScheduledThreadPoolExecutor THREAD =
-      new ScheduledThreadPoolExecutor(1, WarmUp::daemon);
+      new ScheduledThreadPoolExecutor(1, work -> daemon(work, "lanestep-warm-up"));
 
   static {
     THREAD.setKeepAliveTime(1, TimeUnit.SECONDS);
@@ -36,8 +36,9 @@ final class WarmUp {
     loop.warmUp();
   }
 
-  private static Thread daemon(Runnable work) {
-    Thread thread = new Thread(work, "lanestep-warm-up");
+  static Thread daemon(Runnable work, String name) {
+    Thread thread = new Thread(null, work, name, 0, /* inheritThreadLocals= */ false);
+    thread.setContextClassLoader(null);
     thread.setDaemon(true);
     return thread;
   }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
@@ -94,7 +93,11 @@ class CrewTest {
 
   /** A helper that is just leaving still holds its seat, and the next pass would go without it. */
   private static void awaitIdlePool() {
-    while (!ForkJoinPool.commonPool().isQuiescent()) {
+    while (Thread.getAllStackTraces().keySet().stream()
+        .anyMatch(
+            thread ->
+                thread.getName().equals("lanestep-helper")
+                    && thread.getState() == Thread.State.RUNNABLE)) {
       LockSupport.parkNanos(1_000_000);
     }
   }
