@@ -1,10 +1,9 @@
 package dev.lanestep;
 
+import dev.lanestep.contract.ChildJvm;
 import java.io.IOException;
 import java.lang.ref.Reference;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -39,28 +38,16 @@ final class CheckpointChild {
 
   /** The command that runs this class, without the incubator module. */
   static List<String> command(String heap, Object... arguments) {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-Xmx" + heap, "-XX:MaxDirectMemorySize=4m", "-XX:-UsePerfData"));
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dlanestep.backend=scalar"));
-    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.add(CheckpointChild.class.getName());
+    List<String> command =
+        ChildJvm.command(
+            CheckpointChild.class,
+            "-Xmx" + heap,
+            "-XX:MaxDirectMemorySize=4m",
+            "-XX:-UsePerfData",
+            "-XX:TieredStopAtLevel=1",
+            "-Dlanestep.backend=scalar");
     Arrays.stream(arguments).map(Object::toString).forEach(command::add);
     return command;
-  }
-
-  static Process start(List<String> command) throws IOException {
-    return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-  }
-
-  /** Runs a command to its end, and returns its lines. */
-  static List<String> output(List<String> command) throws IOException, InterruptedException {
-    Process child = start(command);
-    String text = new String(child.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-    if (child.waitFor() != 0) {
-      throw new AssertionError("the child failed after printing: " + text);
-    }
-    return text.lines().toList();
   }
 
   /** A megabyte of weights that all equal minus the step count, so a mixed file would show. */

@@ -1,11 +1,11 @@
 package dev.lanestep;
 
 import static dev.lanestep.CheckpointChild.command;
-import static dev.lanestep.CheckpointChild.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lanestep.CheckpointChild.Countdown;
+import dev.lanestep.contract.ChildJvm;
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -67,7 +67,7 @@ class CheckpointProcessTest {
 
   /** Returns the last step that the child saw saved. */
   private long killWhileSaving(Random random) throws Exception {
-    Process child = CheckpointChild.start(command("64m", "save-forever", file));
+    Process child = ChildJvm.start(ChildJvm.launcher(command("64m", "save-forever", file)));
     try (BufferedReader lines = child.inputReader(UTF_8)) {
       lines.readLine();
       long start = System.nanoTime();
@@ -85,7 +85,7 @@ class CheckpointProcessTest {
   void twoProcessesMaySaveToOneFile() throws Exception {
     Countdown own = new Countdown();
     own.optimizer.save(file);
-    Process child = CheckpointChild.start(command("64m", "save-forever", file));
+    Process child = ChildJvm.start(ChildJvm.launcher(command("64m", "save-forever", file)));
     try (BufferedReader lines = child.inputReader(UTF_8)) {
       assertThat(lines.readLine()).isEqualTo("1");
       for (int i = 0; i < 30; i++) {
@@ -177,6 +177,12 @@ class CheckpointProcessTest {
     command.addAll(1, List.of("-XX:+UseG1GC", "-Xms4140m")); // A growing heap would fragment.
     assertThat(output(command)).containsExactly("0 wrong, then 7.0");
     assertThat(Files.size(file)).isGreaterThan(1L << 31);
+  }
+
+  private List<String> output(List<String> command) throws IOException, InterruptedException {
+    ChildJvm child = ChildJvm.run(directory, ChildJvm.launcher(command));
+    assertThat(child.exitCode()).as("%s", child).isZero();
+    return child.out();
   }
 
   private Path declaring(long headerBytes) throws IOException {

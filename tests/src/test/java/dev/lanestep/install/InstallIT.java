@@ -2,7 +2,7 @@ package dev.lanestep.install;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lanestep.install.Sandbox.Outcome;
+import dev.lanestep.contract.ChildJvm;
 import java.io.File;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor;
@@ -92,6 +92,7 @@ class InstallIT {
   void aJarMinimizedWithoutTheFilterSaysWhatToDo() throws Exception {
     Path jdk = Path.of(System.getProperty("java.home"));
     assertThat(java(jdk, List.of("-cp", TARGET + "without-loops.jar", MAIN)).err())
+        .asString()
         .contains("keep all of lanestep-kernel");
   }
 
@@ -161,20 +162,20 @@ class InstallIT {
     if (layout == Layout.MODULE_PATH) {
       command.add(SOURCES + "module-info.java");
     }
-    assertThat(sandbox.run(command)).isEqualTo(new Outcome(0, "", ""));
+    assertThat(sandbox.run(command)).isEqualTo(new ChildJvm(0, List.of(), List.of()));
     return classes;
   }
 
-  private static Outcome java(Path jdk, List<Object> launch, String... flags) throws Exception {
+  private static ChildJvm java(Path jdk, List<Object> launch, String... flags) throws Exception {
     List<Object> command = new ArrayList<>(List.of(jdk.resolve("bin/java")));
     command.addAll(List.of(flags));
     command.addAll(launch);
     return sandbox.run(command);
   }
 
-  private static void assertTrains(Outcome outcome, String backend) {
-    assertThat(outcome.status()).as(outcome.err()).isZero();
-    List<String> lines = outcome.out().lines().toList();
+  private static void assertTrains(ChildJvm outcome, String backend) {
+    assertThat(outcome.exitCode()).as("%s", outcome.err()).isZero();
+    List<String> lines = outcome.out();
     assertThat(lines).hasSize(4).endsWith("CONVERGED");
     assertThat(lines.get(0)).startsWith(backend);
     assertThat(Double.parseDouble(lines.get(1))).as("the error, from 1").isLessThan(0.01);

@@ -1,8 +1,8 @@
 package dev.lanestep.install;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lanestep.contract.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,9 +30,6 @@ final class Sandbox {
         <activeProfiles><activeProfile>cache</activeProfile></activeProfiles>
       </settings>
       """;
-
-  /** How a process ended, and what it printed. */
-  record Outcome(int status, String out, String err) {}
 
   final Path folder;
   final Path repository;
@@ -66,25 +63,14 @@ final class Sandbox {
     // As the global settings, which leaves the user's own mirrors and proxies in force.
     command.addAll(List.of("-B", "-ntp", "-gs", settings, "-Dmaven.repo.local=" + repository));
     command.addAll(List.of(arguments));
-    Outcome outcome = run(launcher(command));
-    assertThat(outcome.status).as("%s%s", outcome.out, outcome.err).isZero();
+    ProcessBuilder launcher = ChildJvm.launcher(command);
+    launcher.environment().putAll(System.getenv()); // Its options may name a proxy.
+    ChildJvm maven = ChildJvm.run(folder, launcher);
+    assertThat(maven.exitCode()).as("%s%n%s", String.join("\n", maven.out()), maven.err()).isZero();
   }
 
   /** Runs a tool of the JDK with no options but these. */
-  Outcome run(List<?> command) throws IOException, InterruptedException {
-    ProcessBuilder launcher = launcher(command);
-    launcher.environment().keySet().removeIf(name -> name.matches(".*JAVA.*_OPTIONS"));
-    return run(launcher);
-  }
-
-  private Outcome run(ProcessBuilder launcher) throws IOException, InterruptedException {
-    Path err = Files.createTempFile(folder, "err", ".txt");
-    Process process = launcher.directory(folder.toFile()).redirectError(err.toFile()).start();
-    String out = new String(process.getInputStream().readAllBytes(), UTF_8);
-    return new Outcome(process.waitFor(), out, Files.readString(err));
-  }
-
-  private static ProcessBuilder launcher(List<?> command) {
-    return new ProcessBuilder(command.stream().map(Object::toString).toList());
+  ChildJvm run(List<?> command) throws IOException, InterruptedException {
+    return ChildJvm.run(folder, ChildJvm.launcher(command));
   }
 }
