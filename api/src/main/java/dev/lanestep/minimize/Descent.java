@@ -21,11 +21,17 @@ final class Descent {
    */
   private static final int STEPS_PER_POINT_CHECK = 16;
 
+  private static final double DEFAULT_TOLERANCE = 1e-6;
+
   private final Minimizer settings;
+  private final StallDetector stalls;
   private final double[] x;
   private final double[] gradient;
   private final Stepper stepper;
   private long steps;
+
+  /** NaN until the gradient at the start has settled the default. */
+  private double tolerance;
 
   /** The point at its last check, for hyperparameters so wild that it overflows before the next. */
   private final double[] checked;
@@ -37,13 +43,15 @@ final class Descent {
 
   Descent(Minimizer settings, Stepper.Factory steppers, double[] start) {
     this.settings = settings;
+    this.stalls = new StallDetector(settings);
+    this.tolerance = settings.tolerance.orElse(Double.NaN);
     this.x = Objects.requireNonNull(start, "start").clone();
     double norm = Gradients.norm(x);
     Require.that(norm <= RUNAWAY, "the norm of the start must be finite and at most 1e140", norm);
     this.gradient = new double[x.length];
     Optimizer.Builder optimizer =
         Optimizer.builder(settings.rule)
-            .learningRate(settings.schedule)
+            .learningRate(stalls.schedule())
             .add(Parameter.of("x", x, gradient))
             .zeroGradients(true);
     this.stepper = steppers.start(optimizer, x, gradient);
@@ -54,6 +62,14 @@ final class Descent {
         settings.maxSteps);
     this.checked = x.clone();
     this.checkedSteps = steps;
+    if (steps > 0
+        && Double.isNaN(tolerance)) { // A resumed run has the tolerance that it began with.
+      System.arraycopy(start, 0, x, 0, x.length);
+      stepper.evaluateWhole();
+      settleTolerance();
+      Arrays.fill(gradient, 0);
+      System.arraycopy(checked, 0, x, 0, x.length);
+    }
   }
 
   /** Descends until there is a reason to stop. */
@@ -74,20 +90,25 @@ final class Descent {
 
   private Reason descend() {
     long stepsPerEpoch = stepper.stepsPerEpoch();
-    long nextTest = settings.tolerance > 0 ? steps + Math.floorMod(-steps, stepsPerEpoch) : -1;
+    long nextTest = settings.testsGradient() ? steps + Math.floorMod(-steps, stepsPerEpoch) : -1;
+    boolean stalled = false;
     while (true) {
-      boolean tests = steps == nextTest;
+      boolean tests = steps == nextTest || (stalled && settings.testsGradient());
       if (tests) {
         nextTest += stepsPerEpoch;
         if (!stepper.evaluateWhole()) {
           return Reason.DIVERGED;
         }
+        settleTolerance();
         if (isFlat()) {
           return Reason.CONVERGED;
         }
       }
       if (steps == settings.maxSteps) {
         return Reason.STEP_LIMIT;
+      }
+      if (stalled) {
+        return Reason.STALLED;
       }
       if (!stepper.step(steps, tests)) {
         return Reason.DIVERGED;
@@ -98,6 +119,15 @@ final class Descent {
       if (!settings.progress.proceed(steps, x)) {
         return Reason.STOPPED;
       }
+      stalled = stalls.isStalled(steps, stepsPerEpoch, x);
+    }
+  }
+
+  /** Scales the default to the gradient at the start. If that is 0, only zeros are under it. */
+  private void settleTolerance() {
+    if (Double.isNaN(tolerance)) {
+      double steepest = Arrays.stream(gradient).map(Math::abs).max().orElse(0);
+      tolerance = Math.max(Double.MIN_VALUE, DEFAULT_TOLERANCE * (steepest < 1 ? steepest : 1));
     }
   }
 
@@ -113,7 +143,7 @@ final class Descent {
   /** A steep component tends to stay steep, so a search that starts there seldom reads another. */
   private boolean isFlat() {
     for (int seen = 0; seen < gradient.length; seen++) {
-      if (!(Math.abs(gradient[steep]) < settings.tolerance)) {
+      if (!(Math.abs(gradient[steep]) < tolerance)) {
         return false;
       }
       steep = steep + 1 == gradient.length ? 0 : steep + 1;

@@ -3,6 +3,7 @@ package dev.lanestep.minimize;
 import dev.lanestep.Rule;
 import dev.lanestep.Schedule;
 import java.util.Objects;
+import java.util.OptionalDouble;
 
 /**
  * Follows a rule downhill until the gradient is flat.
@@ -20,16 +21,12 @@ import java.util.Objects;
 public final class Minimizer {
   final Rule rule;
   final Schedule schedule;
-  final double tolerance;
+  final OptionalDouble tolerance;
   final long maxSteps;
   final Progress progress;
 
   private Minimizer(
-      Rule rule, Schedule schedule, double tolerance, long maxSteps, Progress progress) {
-    Require.that(
-        tolerance >= 0 && Double.isFinite(tolerance),
-        "the tolerance must be finite and not negative",
-        tolerance);
+      Rule rule, Schedule schedule, OptionalDouble tolerance, long maxSteps, Progress progress) {
     Require.that(maxSteps >= 0, "the step limit must not be negative", maxSteps);
     this.rule = Objects.requireNonNull(rule, "rule");
     this.schedule = Objects.requireNonNull(schedule, "schedule");
@@ -45,16 +42,25 @@ public final class Minimizer {
 
   /** Takes each step's rate from a schedule. */
   public static Minimizer of(Rule rule, Schedule learningRate) {
-    return new Minimizer(rule, learningRate, 1e-6, 1_000_000, (steps, x) -> true);
+    return new Minimizer(rule, learningRate, OptionalDouble.empty(), 1_000_000, (steps, x) -> true);
   }
 
   /**
-   * Stops once every component of the full gradient is smaller than this in magnitude; by default,
-   * 1e-6. A rule's weight decay is no part of that gradient. With 0 there is no such test, and a
-   * sampled run never evaluates the full gradient.
+   * Stops once every component of the full gradient is smaller than this in magnitude. The default
+   * is 1e-6 times the largest component at the start, and at most 1e-6, so that a shallow function
+   * is not taken for a flat one. A rule's weight decay is no part of that gradient. With 0 there is
+   * no such test, and a sampled run never evaluates the full gradient.
    */
   public Minimizer withTolerance(double tolerance) {
-    return new Minimizer(rule, schedule, tolerance, maxSteps, progress);
+    Require.that(
+        tolerance >= 0 && Double.isFinite(tolerance),
+        "the tolerance must be finite and not negative",
+        tolerance);
+    return new Minimizer(rule, schedule, OptionalDouble.of(tolerance), maxSteps, progress);
+  }
+
+  boolean testsGradient() {
+    return tolerance.isEmpty() || tolerance.getAsDouble() > 0;
   }
 
   /** Stops after this many steps; by default, a million. */

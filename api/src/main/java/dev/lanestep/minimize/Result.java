@@ -15,7 +15,12 @@ public final class Result {
     /** The progress callback said so. */
     STOPPED,
     /** The gradient or the point was not finite, or had a norm past 1e140. */
-    DIVERGED
+    DIVERGED,
+    /**
+     * The point has stopped moving, and no higher rate is to come: the schedule has reached 0, the
+     * steps are lost to rounding, or weight decay cancels them.
+     */
+    STALLED
   }
 
   private final double[] point;

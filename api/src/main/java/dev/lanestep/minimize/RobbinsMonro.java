@@ -14,8 +14,9 @@ import java.util.function.DoubleUnaryOperator;
  * </pre>
  *
  * <p>No single observation can show that {@code x} is a root, so a run ends at its {@linkplain
- * Result.Reason#STEP_LIMIT step limit} unless it {@linkplain Result.Reason#DIVERGED diverges}. The
- * estimate is the only coordinate of the result's point.
+ * Result.Reason#STEP_LIMIT step limit} unless it {@linkplain Result.Reason#DIVERGED diverges} or
+ * its gains {@linkplain Result.Reason#STALLED end at 0}. The estimate is the only coordinate of the
+ * result's point.
  */
 public final class RobbinsMonro {
   private RobbinsMonro() {}

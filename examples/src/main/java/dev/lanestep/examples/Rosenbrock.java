@@ -117,6 +117,7 @@ final class Rosenbrock implements Runnable {
     return switch (run.result.reason()) {
       case CONVERGED -> "converged";
       case DIVERGED -> "diverged";
+      case STALLED -> "stalled";
       case STEP_LIMIT, STOPPED -> "still going";
     };
   }
