@@ -38,13 +38,14 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
   BatchRdd(
       SparkContext context,
       Data data,
+      Source source,
       List<Share> shares,
       Broadcast<byte[]> point,
       int dimensions,
       CollectionAccumulator<Tuple2<String, String>> backends) {
     super(context, dependencies(data, shares), ClassTag.apply(Tuple2.class));
     this.shares = shares;
-    this.source = data.source();
+    this.source = source;
     this.point = point;
     this.dimensions = dimensions;
     this.backends = backends;

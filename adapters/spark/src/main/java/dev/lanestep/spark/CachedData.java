@@ -18,12 +18,16 @@ final class CachedData<T> implements Data {
   private final JavaRDD<Shard<T>> shards;
   private final Source source;
   private final List<Contents> partitions;
+  private boolean released;
 
   CachedData(JavaRDD<T> examples, ExampleGradient<? super T> gradient) {
     Closures.serialize(gradient, "the gradient function");
+    // Spark writes a pending checkpoint after a job, even one without tasks. Were that job the one
+    // that fills the cache, a random RDD would have other examples in its checkpoint.
+    examples.collectPartitions(new int[0]);
     this.shards = examples.mapPartitions(partition -> List.of(Shard.of(partition)).iterator());
-    this.source = new Blocks<T>(shards.id(), gradient);
-    shards.setName("Lanestep examples").persist(StorageLevel.MEMORY_AND_DISK());
+    this.source = new Blocks<T>(shards.id(), gradient, true);
+    shards.setName("Lanestep examples");
     try {
       this.partitions = survey();
     } catch (Throwable e) { // Spark throws checked exceptions that it does not declare.
@@ -66,12 +70,21 @@ final class CachedData<T> implements Data {
   }
 
   @Override
-  public void release() {
+  public synchronized void release() {
+    released = true;
     shards.unpersist(false);
+  }
+
+  /** Needed before each survey, since a job may unpersist every RDD that it finds. */
+  private synchronized void persist() {
+    if (!released) {
+      shards.persist(StorageLevel.MEMORY_AND_DISK());
+    }
   }
 
   /** Fills the cache where it has gaps, and describes what it holds. */
   private List<Contents> survey() {
+    persist();
     return shards.map(shard -> new long[] {shard.size(), shard.digest()}).collect().stream()
         .map(found -> new Contents((int) found[0], found[1]))
         .toList();
@@ -81,7 +94,13 @@ final class CachedData<T> implements Data {
    * Reads shards straight from the cache. A task that went through the RDD would carry its whole
    * lineage, which for a parallelized collection is the data itself, at every step.
    */
-  private record Blocks<T>(int rdd, ExampleGradient<? super T> gradient) implements Source {
+  private record Blocks<T>(int rdd, ExampleGradient<? super T> gradient, boolean counted)
+      implements Source {
+    @Override
+    public Source uncounted() {
+      return new Blocks<T>(rdd, gradient, false);
+    }
+
     @Override
     public boolean lend(Share share, Consumer<FiniteSum.Terms> task) {
       Option<BlockResult> block =
@@ -96,7 +115,8 @@ final class CachedData<T> implements Data {
       if (shard.digest() != share.digest()) {
         return false;
       }
-      task.accept((i, x, sum) -> gradient.addGradient(shard.get(i), x, sum));
+      ExampleGradient<? super T> function = counted ? gradient : Closures.uncounted(gradient);
+      task.accept((i, x, sum) -> function.addGradient(shard.get(i), x, sum));
       return true;
     }
   }

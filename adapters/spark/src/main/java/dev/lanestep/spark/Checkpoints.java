@@ -3,12 +3,17 @@ package dev.lanestep.spark;
 import dev.lanestep.Gradients;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
+import dev.lanestep.minimize.Result;
 import dev.lanestep.minimize.Sampling;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /**
  * Saves and resumes one run. What the optimizer does not know, such as the sampling, rides along as
@@ -16,39 +21,76 @@ import java.util.Objects;
  */
 final class Checkpoints {
   record Plan(Path file, long everySteps) {
+    private static final Set<Path> IN_USE = ConcurrentHashMap.newKeySet();
+
     Plan {
       Objects.requireNonNull(file, "file");
       if (everySteps < 1) {
         throw new IllegalArgumentException("everySteps must be at least 1, but is " + everySteps);
       }
     }
-  }
 
-  /** The entries of the frozen parameter, and where each is. Each is a long, in two halves. */
-  private enum Entry {
-    STEPS(0),
-    BATCH_SIZE(2),
-    REPLACEMENT(4),
-    SEED(6),
-    EXAMPLES(8),
-    LAYOUT(10),
-    FINGERPRINT(12);
+    /** Keeps other runs off the file meanwhile, as each would replace the other's work. */
+    Result alone(Supplier<Result> run) {
+      Path real = withoutLinks(file.toAbsolutePath());
+      if (!IN_USE.add(real)) {
+        throw new IllegalStateException(
+            "another run is saving to " + file + "; give each run a file of its own");
+      }
+      try {
+        return run.get();
+      } finally {
+        IN_USE.remove(real);
+      }
+    }
 
-    final int at;
-
-    Entry(int at) {
-      this.at = at;
+    private static Path withoutLinks(Path path) {
+      Path parent = path.getParent();
+      try {
+        return parent == null || Files.exists(path)
+            ? path.toRealPath()
+            : withoutLinks(parent).resolve(path.getFileName());
+      } catch (IOException e) {
+        throw unchecked(e);
+      }
     }
   }
 
+  /** The whole numbers in the frozen parameter: where each is, and in how many 32-bit words. */
+  private enum Entry {
+    STEPS(0, 2),
+    BATCH_SIZE(3, 1),
+    REPLACEMENT(5, 1),
+    SEED(6, 2),
+    EXAMPLES(8, 2),
+    LAYOUT(10, 2),
+    FINGERPRINT(12, 2);
+
+    final int at;
+    final int words;
+
+    Entry(int at, int words) {
+      this.at = at;
+      this.words = words;
+    }
+  }
+
+  /** Where the value of a {@link FunctionCheck} is, or 0 in a file that has none. */
+  private static final int FUNCTION = 2;
+
   private final Plan plan;
+  private final SparkSum sum;
+  private final Sampling sampling;
   private final double[] x;
-  private final double[] entries = new double[2 * Entry.values().length];
+  private final double[] entries = new double[14];
   private final Optimizer optimizer;
   private boolean resumes;
+  private long resumedSteps;
 
-  Checkpoints(Plan plan, Optimizer.Builder builder, double[] x) {
+  Checkpoints(Plan plan, SparkSum sum, Sampling sampling, Optimizer.Builder builder, double[] x) {
     this.plan = plan;
+    this.sum = sum;
+    this.sampling = sampling;
     this.x = x;
     Parameter run = Parameter.of("spark run", entries, new double[entries.length]);
     this.optimizer = builder.add(run).build();
@@ -60,7 +102,7 @@ final class Checkpoints {
   }
 
   /** Loads the file if there is one, and returns the steps taken so far. */
-  long start(SparkSum sum, Sampling sampling) {
+  long start() {
     double[] start = x.clone();
     // A file that merely cannot be seen must fail to load, rather than be replaced.
     resumes = !Files.notExists(plan.file);
@@ -76,23 +118,65 @@ final class Checkpoints {
         Entry.FINGERPRINT,
         sum.fingerprint(start),
         "the examples differ or, for a FiniteSum, the terms or the start");
-    if (!resumes) {
+    resumedSteps = get(Entry.STEPS);
+    if (resumes) {
+      checkFunction();
+      log(Level.INFO, "resumes from step " + resumedSteps + ", and not from the start given");
+    } else {
       write(0); // Finds an unusable path before any work can be lost to it.
     }
-    return get(Entry.STEPS);
+    return resumedSteps;
   }
 
+  /** A save that had to be left out stays due. */
   void saveIfDue(long steps) {
-    if (steps % plan.everySteps == 0) {
+    if (steps / plan.everySteps > get(Entry.STEPS) / plan.everySteps) {
       save(steps);
     }
   }
 
-  /** Saves, unless this step is in the file, or unchecked gradients have spoilt the point. */
-  void save(long steps) {
-    if (steps != get(Entry.STEPS) && Double.isFinite(Gradients.norm(x))) {
-      write(steps);
+  void finish(Result result) {
+    if (resumes && result.steps() == resumedSteps) {
+      log(
+          Level.WARNING,
+          "took no step: the saved run had already ended, as %s after %d steps;"
+                  .formatted(result.reason(), result.steps())
+              + " to start afresh, delete the file or name another");
+    } else if (result.reason() != Result.Reason.DIVERGED && result.steps() > get(Entry.STEPS)) {
+      // A callback may have stopped the run because of an interrupt.
+      Interrupts.postpone(() -> save(result.steps()));
     }
+  }
+
+  /** Saves, unless no run could go on from this point. */
+  private void save(long steps) {
+    if (Gradients.norm(x) <= SparkStepper.RUNAWAY) {
+      FunctionCheck function = FunctionCheck.at(sum, sampling, steps, x);
+      if (function.isFinite()) {
+        entries[FUNCTION] = function.value();
+        write(steps);
+        return;
+      }
+    }
+    log(
+        Level.WARNING,
+        "keeps step %d, as the point of step %d has diverged or has a bad gradient"
+            .formatted(get(Entry.STEPS), steps));
+  }
+
+  private void checkFunction() {
+    if (entries[FUNCTION] == 0) {
+      return;
+    }
+    FunctionCheck here = FunctionCheck.at(sum, sampling, resumedSteps, x);
+    if (here.matches(entries[FUNCTION])) {
+      return;
+    }
+    if (!here.isFinite()
+        || here.matches(FunctionCheck.at(sum, sampling, resumedSteps, x).value())) {
+      throw refusal("the function differs, as it has another gradient at the saved point");
+    }
+    log(Level.WARNING, "cannot tell whether the function is the same, as its gradient is random");
   }
 
   private void write(long steps) {
@@ -115,19 +199,34 @@ final class Checkpoints {
   /** Records a fact of a new run, and holds a resumed one to it. */
   private void agree(Entry entry, long here, String difference) {
     if (resumes && get(entry) != here) {
-      String cause = difference.formatted(get(entry), here);
-      throw unchecked(new IOException("cannot resume from " + plan.file + ": " + cause));
+      throw refusal(difference.formatted(get(entry), here));
     }
     set(entry, here);
   }
 
   private long get(Entry entry) {
-    return (long) entries[entry.at] << Integer.SIZE | (long) entries[entry.at + 1];
+    long value = 0;
+    for (int word = 0; word < entry.words; word++) {
+      value = value << Integer.SIZE | (long) entries[entry.at + word];
+    }
+    return value;
   }
 
   private void set(Entry entry, long value) {
-    entries[entry.at] = (double) (value >>> Integer.SIZE);
-    entries[entry.at + 1] = (double) Integer.toUnsignedLong((int) value);
+    for (int word = entry.words - 1; word >= 0; word--, value >>>= Integer.SIZE) {
+      entries[entry.at + word] = (double) Integer.toUnsignedLong((int) value);
+    }
+  }
+
+  private void log(Level level, String event) {
+    SparkSum.LOG.log(level, "Lanestep, with the checkpoint " + plan.file + ", " + event);
+  }
+
+  private UncheckedIOException refusal(String cause) {
+    return unchecked(
+        new IOException(
+            "cannot resume from %s: %s; for a new run, name another file"
+                .formatted(plan.file, cause)));
   }
 
   private static UncheckedIOException unchecked(IOException e) {

@@ -11,6 +11,7 @@ import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.util.AccumulatorV2;
 import org.jspecify.annotations.Nullable;
 
 /** A finite sum, broadcast once, whose partitions are runs of indices. */
@@ -24,12 +25,22 @@ final class RangeData implements Data {
 
   RangeData(JavaSparkContext context, FiniteSum sum, int count) {
     this.sum = sum;
-    Copies copies = new Copies(Closures.serialize(sum.terms(), "the terms of the sum"));
+    Copies copies =
+        new Copies(
+            Closures.serialize(sum.terms(), "the terms of the sum", RangeData::refuseAccumulator));
     this.ranges = new Ranges(context.broadcast(copies), sum.size(), count);
     this.partitions =
         IntStream.range(0, count)
             .mapToObj(p -> new Contents(ranges.first(p + 1) - ranges.first(p), 0))
             .toList();
+  }
+
+  /** It would report to the task that made the copy, and lose what all later tasks add. */
+  private static void refuseAccumulator(Object part) {
+    if (part instanceof AccumulatorV2) {
+      throw new IllegalArgumentException(
+          "the terms of a FiniteSum cannot use an accumulator; use SparkSum.of(rdd, gradient)");
+    }
   }
 
   @Override
@@ -63,6 +74,11 @@ final class RangeData implements Data {
   private record Ranges(Broadcast<Copies> terms, int size, int count) implements Source {
     int first(int partition) {
       return (int) ((long) size * partition / count);
+    }
+
+    @Override
+    public Source uncounted() {
+      return this;
     }
 
     @Override

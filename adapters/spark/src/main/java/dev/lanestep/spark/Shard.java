@@ -29,22 +29,22 @@ final class Shard<T> implements Serializable {
     try (ExampleHasher hasher = new ExampleHasher()) {
       while (examples.hasNext()) {
         T example = examples.next();
-        Hashed hashed = new Hashed(example, hasher.hash(example));
-        if (!all.isEmpty()) {
-          refuseReuse(all.get(all.size() - 1), hashed);
-        }
-        all.add(hashed);
+        all.add(new Hashed(example, hasher.hash(example)));
+      }
+      for (Hashed read : all) {
+        refuseIfChanged(read, hasher);
       }
     }
     all.sort(Comparator.comparingLong(Hashed::hash));
     return new Shard<>(all);
   }
 
-  /** Hadoop's readers refill one object, so that every cached example would be the last. */
-  private static void refuseReuse(Hashed previous, Hashed next) {
-    if (previous.example == next.example && previous.hash != next.hash) {
+  /** Hadoop's readers refill one buffer, which may lie anywhere inside an example. */
+  private static void refuseIfChanged(Hashed read, ExampleHasher hasher) throws IOException {
+    if (hasher.hash(read.example) != read.hash) {
       throw new IllegalArgumentException(
-          "the RDD reuses one object for different examples; map each to a copy");
+          "an example changed while later ones were read, as the RDD reuses one object or buffer;"
+              + " map each example to a copy, with copyBytes() in place of Hadoop's getBytes()");
     }
   }
 

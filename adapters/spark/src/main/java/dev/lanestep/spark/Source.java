@@ -12,4 +12,7 @@ interface Source extends Serializable {
    * @return false, with nothing lent, if the partition has to be computed again
    */
   boolean lend(Share share, Consumer<FiniteSum.Terms> task);
+
+  /** The same terms, but what they add to the user's accumulators is dropped. */
+  Source uncounted();
 }

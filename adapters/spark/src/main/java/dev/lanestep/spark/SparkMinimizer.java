@@ -1,13 +1,12 @@
 package dev.lanestep.spark;
 
 import dev.lanestep.NonFinite;
-import dev.lanestep.Optimizer;
 import dev.lanestep.minimize.Minimizer;
 import dev.lanestep.minimize.Result;
 import dev.lanestep.minimize.Sampling;
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +25,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SparkMinimizer {
   private final Minimizer minimizer;
-  private final UnaryOperator<Optimizer.Builder> options;
+  private final StepOptions options;
   private final Checkpoints.@Nullable Plan checkpoints;
 
   private SparkMinimizer(
-      Minimizer minimizer,
-      UnaryOperator<Optimizer.Builder> options,
-      Checkpoints.@Nullable Plan checkpoints) {
+      Minimizer minimizer, StepOptions options, Checkpoints.@Nullable Plan checkpoints) {
     this.minimizer = minimizer;
     this.options = options;
     this.checkpoints = checkpoints;
@@ -41,17 +38,17 @@ public final class SparkMinimizer {
   /** Takes the rule, schedule, tolerance, step limit and progress callback from a minimizer. */
   public static SparkMinimizer of(Minimizer minimizer) {
     return new SparkMinimizer(
-        Objects.requireNonNull(minimizer, "minimizer"), UnaryOperator.identity(), null);
+        Objects.requireNonNull(minimizer, "minimizer"), StepOptions.DEFAULTS, null);
   }
 
   /** Scales a batch's mean gradient down whenever its L2 norm is past {@code maxNorm}. */
   public SparkMinimizer withClipNorm(double maxNorm) {
-    return with(optimizer -> optimizer.clipNorm(maxNorm));
+    return with(new StepOptions(maxNorm, options.clipValue(), options.onNonFinite()));
   }
 
   /** Clamps each element of a batch's mean gradient to {@code [-limit, limit]}, after the norm. */
   public SparkMinimizer withClipValue(double limit) {
-    return with(optimizer -> optimizer.clipValue(limit));
+    return with(new StepOptions(options.clipNorm(), limit, options.onNonFinite()));
   }
 
   /**
@@ -60,12 +57,13 @@ public final class SparkMinimizer {
    */
   public SparkMinimizer withOnNonFinite(NonFinite policy) {
     Objects.requireNonNull(policy, "policy");
-    return with(optimizer -> optimizer.onNonFinite(policy));
+    return with(new StepOptions(options.clipNorm(), options.clipValue(), policy));
   }
 
   /**
    * Saves the run at its start, at its end and once in so many steps. If the file exists, the run
-   * resumes from it.
+   * resumes from it, unless the sampling, the examples or the function differ. A point that has
+   * diverged is not saved.
    *
    * @param file on a file system that the next driver will see too
    */
@@ -80,7 +78,8 @@ public final class SparkMinimizer {
    * @param start a finite point of at most 250 million dimensions, which is left as it is
    * @throws ArithmeticException under {@link NonFinite#FAIL}, if a gradient is bad
    * @throws IllegalArgumentException if a setting is out of range
-   * @throws IllegalStateException if a lost partition comes back with other examples
+   * @throws IllegalStateException if a lost partition comes back with other examples, or another
+   *     run in this JVM is saving to the same file
    * @throws java.io.UncheckedIOException if the checkpoint cannot be saved or read, or belongs to
    *     another run
    */
@@ -92,14 +91,16 @@ public final class SparkMinimizer {
           "the start must have at most %d dimensions, but has %d"
               .formatted(Wire.MAX_DIMENSIONS, start.length));
     }
-    return minimizer.run(
-        (optimizer, x, gradient) ->
-            new SparkStepper(sum, sampling, checkpoints, options.apply(optimizer), x, gradient),
-        start);
+    Supplier<Result> run =
+        () ->
+            minimizer.run(
+                (optimizer, x, gradient) ->
+                    new SparkStepper(sum, sampling, checkpoints, options, optimizer, x, gradient),
+                start);
+    return checkpoints == null ? run.get() : checkpoints.alone(run);
   }
 
-  private SparkMinimizer with(UnaryOperator<Optimizer.Builder> option) {
-    return new SparkMinimizer(
-        minimizer, optimizer -> option.apply(options.apply(optimizer)), checkpoints);
+  private SparkMinimizer with(StepOptions changed) {
+    return new SparkMinimizer(minimizer, changed, checkpoints);
   }
 }

@@ -11,7 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The driver's side of one run. Its steps count batches, including those that were skipped. */
 final class SparkStepper implements Stepper {
+  /** The norm past which the minimizer calls a run diverged. Every rule can step on less. */
+  static final double RUNAWAY = 1e140;
+
   private final SparkSum sum;
+  private final StepOptions options;
   private final Sampling sampling;
   private final @Nullable Checkpoints checkpoints;
   private final Optimizer optimizer;
@@ -26,16 +30,19 @@ final class SparkStepper implements Stepper {
       SparkSum sum,
       Sampling sampling,
       Checkpoints.@Nullable Plan plan,
+      StepOptions options,
       Optimizer.Builder builder,
       double[] x,
       double[] gradient) {
     this.sum = sum;
     this.sampling = sampling;
+    this.options = options;
     this.x = x;
     this.gradient = gradient;
-    this.checkpoints = plan == null ? null : new Checkpoints(plan, builder, x);
+    options.applyTo(builder);
+    this.checkpoints = plan == null ? null : new Checkpoints(plan, sum, sampling, builder, x);
     this.optimizer = checkpoints == null ? builder.build() : checkpoints.optimizer();
-    this.resumedSteps = checkpoints == null ? 0 : checkpoints.start(sum, sampling);
+    this.resumedSteps = checkpoints == null ? 0 : checkpoints.start();
   }
 
   @Override
@@ -63,6 +70,9 @@ final class SparkStepper implements Stepper {
     if (!holdsWhole || !whole) {
       suspect = sum.gradient(sampling, steps, x, gradient);
     }
+    if (options.letAllThrough() && isSuspectRunaway()) {
+      return false; // It could overflow the rule's state, and freeze a point that looks sound.
+    }
     if (!apply(steps + 1) && whole) {
       return false; // Every later step would have the same point and batch, and be skipped too.
     }
@@ -74,9 +84,13 @@ final class SparkStepper implements Stepper {
 
   @Override
   public void finish(Result result) {
-    if (checkpoints != null && result.reason() != Result.Reason.DIVERGED) {
-      checkpoints.save(result.steps());
+    if (checkpoints != null) {
+      checkpoints.finish(result);
     }
+  }
+
+  private boolean isSuspectRunaway() {
+    return suspect != null && !(suspect.norm() <= RUNAWAY);
   }
 
   private boolean apply(long step) {
@@ -87,6 +101,9 @@ final class SparkStepper implements Stepper {
       }
       return applied;
     } catch (ArithmeticException e) {
+      if (!isSuspectRunaway()) {
+        throw e; // The schedule's own.
+      }
       ArithmeticException named =
           new ArithmeticException("step " + step + ": " + suspect + "; " + e.getMessage());
       named.initCause(e);

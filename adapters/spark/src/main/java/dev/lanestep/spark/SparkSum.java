@@ -52,12 +52,14 @@ public final class SparkSum implements AutoCloseable {
    * {@code Dataset} pass {@code javaRDD()}, and for a Scala {@code RDD}, {@code toJavaRDD()}.
    *
    * @param examples serializable, and the same in each partition whenever it is computed, though
-   *     their order is free
+   *     their order is free; the job fails if they share a buffer that their reader refills
    * @throws IllegalArgumentException if there are none, or the function cannot be serialized
+   * @throws IllegalStateException unless this is Spark 4 with Scala 2.13
    */
   public static <T> SparkSum of(JavaRDD<T> examples, ExampleGradient<? super T> gradient) {
     Objects.requireNonNull(examples, "examples");
     Objects.requireNonNull(gradient, "gradient");
+    Versions.check(examples.context());
     return new SparkSum(examples.context(), new CachedData<>(examples, gradient));
   }
 
@@ -65,11 +67,14 @@ public final class SparkSum implements AutoCloseable {
    * Spreads the local minimizer's sum, as equal runs of indices. Each core of an executor gets a
    * copy of the terms, with all that they refer to.
    *
-   * @throws IllegalArgumentException if there is no partition, or the terms cannot be serialized
+   * @throws IllegalArgumentException if there is no partition, or the terms cannot be serialized or
+   *     use an accumulator
+   * @throws IllegalStateException unless this is Spark 4 with Scala 2.13
    */
   public static SparkSum of(JavaSparkContext context, FiniteSum sum, int partitions) {
     Objects.requireNonNull(context, "context");
     Objects.requireNonNull(sum, "sum");
+    Versions.check(context.sc());
     if (partitions < 1) {
       throw new IllegalArgumentException("partitions must be at least 1, but is " + partitions);
     }
@@ -93,7 +98,7 @@ public final class SparkSum implements AutoCloseable {
   @Override
   public void close() {
     if (!closed.getAndSet(true) && !context.isStopped()) {
-      data.release();
+      Interrupts.postpone(data::release);
     }
   }
 
@@ -105,10 +110,21 @@ public final class SparkSum implements AutoCloseable {
 
   /** Writes the mean gradient of a step's batch over zeros. */
   Suspect gradient(Sampling sampling, long step, double[] x, double[] mean) {
+    return gradient(data.source(), sampling, step, x, mean);
+  }
+
+  /** A mean gradient that is no part of the run, and so leaves no trace in accumulators. */
+  double[] uncountedGradient(Sampling sampling, long step, double[] x) {
+    double[] mean = new double[x.length];
+    gradient(data.source().uncounted(), sampling, step, x, mean);
+    return mean;
+  }
+
+  private Suspect gradient(Source source, Sampling sampling, long step, double[] x, double[] mean) {
     List<Share> shares = dealer.deal(sampling, step);
     long count = shares.stream().mapToLong(Share::count).sum();
     // Dividing the sums, rather than averaging means, is what weights partitions by their counts.
-    return Partials.addScaled(mean, partials(shares, x), 1.0 / count);
+    return Partials.addScaled(mean, partials(source, shares, x), 1.0 / count);
   }
 
   /** A hash of how many examples each partition has. */
@@ -119,18 +135,17 @@ public final class SparkSum implements AutoCloseable {
   /** A hash of the examples or, if only the terms know those, of their gradient at the start. */
   long fingerprint(double[] start) {
     return data.fingerprint(
-        () -> {
-          double[] mean = new double[start.length];
-          gradient(Sampling.fullBatch(), 0, start, mean);
-          return Arrays.stream(mean).mapToLong(Double::doubleToLongBits).reduce(0, Hashes::combine);
-        });
+        () ->
+            Arrays.stream(uncountedGradient(Sampling.fullBatch(), 0, start))
+                .mapToLong(Double::doubleToLongBits)
+                .reduce(0, Hashes::combine));
   }
 
-  private List<byte[]> partials(List<Share> shares, double[] x) {
+  private List<byte[]> partials(Source source, List<Share> shares, double[] x) {
     checkOpen();
     Broadcast<byte[]> point = context.broadcast(Wire.encode(x, 0), ClassTag.apply(byte[].class));
     try {
-      List<byte[]> partials = runJob(shares, point, x.length);
+      List<byte[]> partials = runJob(source, shares, point, x.length);
       for (int restores = 0; Partials.anyLost(partials); restores++) {
         checkOpen();
         if (restores == MAX_RESTORES) {
@@ -138,19 +153,20 @@ public final class SparkSum implements AutoCloseable {
               "the cached examples were lost " + (restores + 1) + " times in one step");
         }
         data.restore();
-        partials = runJob(shares, point, x.length);
+        partials = runJob(source, shares, point, x.length);
       }
       return partials;
     } finally {
       if (!context.isStopped()) {
-        point.destroy();
+        Interrupts.postpone(point::destroy);
       }
     }
   }
 
-  private List<byte[]> runJob(List<Share> shares, Broadcast<byte[]> point, int dimensions) {
+  private List<byte[]> runJob(
+      Source source, List<Share> shares, Broadcast<byte[]> point, int dimensions) {
     CollectionAccumulator<Tuple2<String, String>> seen = context.collectionAccumulator();
-    BatchRdd leaves = new BatchRdd(context, data, shares, point, dimensions, seen);
+    BatchRdd leaves = new BatchRdd(context, data, source, shares, point, dimensions, seen);
     List<byte[]> partials = MergeTree.collect(leaves, dimensions);
     seen.value().forEach(executor -> report(executor._1(), executor._2()));
     return partials;

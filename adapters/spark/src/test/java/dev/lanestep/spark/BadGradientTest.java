@@ -11,11 +11,6 @@ import dev.lanestep.NonFinite;
 import dev.lanestep.minimize.FiniteSum;
 import dev.lanestep.minimize.Result;
 import dev.lanestep.minimize.Sampling;
-import java.io.ByteArrayOutputStream;
-import java.nio.charset.StandardCharsets;
-import java.util.logging.Logger;
-import java.util.logging.SimpleFormatter;
-import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,25 +40,29 @@ class BadGradientTest {
 
   @Test
   void skipsTheBadBatchAloneAndLogsItsPartition() {
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    StreamHandler handler = new StreamHandler(log, new SimpleFormatter());
-    Logger logger = Logger.getLogger("dev.lanestep.spark");
-    logger.addHandler(handler);
-    try (SparkSum sum = spoilt(3, Double.NaN)) {
-      Result result =
-          SparkMinimizer.of(sgd(10))
-              .withOnNonFinite(NonFinite.SKIP)
-              .minimize(sum, Sampling.shuffled(1, 4), origin());
-      assertThat(result.point()).containsExactly(2, 2, 2, 0, 2);
-      assertThat(result.steps()).isEqualTo(10);
-    } finally {
-      logger.removeHandler(handler);
-      handler.close();
-    }
-    assertThat(log.toString(StandardCharsets.UTF_8).lines())
+    SparkMinimizer skipping = SparkMinimizer.of(sgd(10)).withOnNonFinite(NonFinite.SKIP);
+    String log =
+        Logged.during(
+            () -> {
+              try (SparkSum sum = spoilt(3, Double.NaN)) {
+                Result result = skipping.minimize(sum, Sampling.shuffled(1, 4), origin());
+                assertThat(result.point()).containsExactly(2, 2, 2, 0, 2);
+                assertThat(result.steps()).isEqualTo(10);
+              }
+            });
+    assertThat(log.lines())
         .filteredOn(line -> line.contains("skipped step"))
         .hasSize(2)
         .allMatch(line -> line.endsWith("the gradient of partition 3 is not finite"));
+  }
+
+  @Test
+  void anUncheckedGradientThatWouldOverflowTheStateIsDivergenceUnlessItIsClipped() {
+    SparkMinimizer unchecked = SparkMinimizer.of(adam(2)).withOnNonFinite(NonFinite.UNCHECKED);
+    try (SparkSum sum = spoilt(2, 1e200)) {
+      assertThat(Squares.train(unchecked, sum).reason()).isEqualTo(Result.Reason.DIVERGED);
+      assertThat(Squares.train(unchecked.withClipNorm(1), sum).point()[2]).isNegative();
+    }
   }
 
   @ParameterizedTest

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.lanestep.minimize.FiniteSum;
 import dev.lanestep.minimize.Minimizer;
 import dev.lanestep.minimize.Sampling;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +19,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Row;
@@ -25,6 +27,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericRowWithSchema;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.storage.RDDBlockId;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -124,6 +127,41 @@ class SameBitsTest {
       assertThatIllegalStateException()
           .isThrownBy(() -> trained(losingAPartition(), sum))
           .withMessageContaining("partition 2 was lost, and has other examples");
+    }
+  }
+
+  @Test
+  void whenEveryRddIsUnpersisted() {
+    Minimizer tidying =
+        adam(6)
+            .withProgress(
+                (steps, x) -> {
+                  spark().getPersistentRDDs().values().forEach(rdd -> rdd.unpersist(true));
+                  return true;
+                });
+    try (SparkSum sum = Squares.sum(rows(60), 4)) {
+      assertThat(trained(tidying, sum)).isEqualTo(undisturbed());
+    }
+  }
+
+  @Test
+  void whenARandomRddIsCheckpointedAndLosesAPartition(@TempDir Path directory) {
+    spark().setCheckpointDir(directory.toString());
+    JavaRDD<Integer> changing =
+        spark().parallelize(rows(60), 4).map(row -> COMPUTED.incrementAndGet());
+    changing.checkpoint();
+    try (SparkSum sum =
+        SparkSum.of(changing.map(n -> new double[] {1, 0, 0, 0, 0, n}), Squares::addGradient)) {
+      double[] undisturbed = trained(adam(6), sum);
+      assertThat(trained(losingAPartition(), sum)).isEqualTo(undisturbed);
+    }
+  }
+
+  @Test
+  void whenRunsShareASumAtOnce() {
+    try (SparkSum sum = Squares.sum(rows(60), 4)) {
+      assertThat(IntStream.range(0, 3).parallel().mapToObj(run -> trained(adam(6), sum)).toList())
+          .containsOnly(undisturbed());
     }
   }
 

@@ -103,7 +103,8 @@ public class ScalingBenchmark {
               .learningRate(RATE)
               .zeroGradients(true)
               .add(Parameter.of("x", x, gradient));
-      stepper = new SparkStepper(benchmark.sum, BATCHES, null, adam, x, gradient);
+      stepper =
+          new SparkStepper(benchmark.sum, BATCHES, null, StepOptions.DEFAULTS, adam, x, gradient);
     }
 
     @Setup(Level.Iteration)

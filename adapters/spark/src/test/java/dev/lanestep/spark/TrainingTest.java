@@ -30,8 +30,10 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class TrainingTest {
@@ -163,6 +165,22 @@ class TrainingTest {
     assertThatIllegalStateException()
         .isThrownBy(() -> Squares.trained(adam(1), sum))
         .withMessageContaining("closed");
+  }
+
+  @Test
+  void refusesTermsWhoseAccumulatorWouldLoseCounts() {
+    LongAccumulator calls = spark().sc().longAccumulator();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> SparkSum.of(spark(), new FiniteSum(9, (i, x, sum) -> calls.add(1)), 2))
+        .withMessageContainingAll("accumulator", "SparkSum.of(rdd, gradient)");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3.5.6, 2.12.18", "3.5.6, 2.13.8", "4.0.1, 3.3.0", "5.0.0, 2.13.18"})
+  void refusesOtherVersionsAndNamesTheSupportedOnes(String spark, String scala) {
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Versions.check(spark, scala))
+        .withMessageContainingAll("Spark 4.x with Scala 2.13", spark, scala);
   }
 
   @Test
