@@ -3,7 +3,6 @@ package dev.lanestep.tribuo;
 import com.oracle.labs.mlrg.olcut.config.Config;
 import dev.lanestep.AdaGrad;
 import dev.lanestep.tribuo.Recipe.Weighting;
-import java.util.List;
 
 /**
  * Replaces {@link org.tribuo.math.optimisers.AdaGrad}. With {@code g} the gradient times the
@@ -55,7 +54,6 @@ public final class LanestepAdaGrad extends LanestepOptimiser {
         AdaGrad.defaults().withEpsilon(epsilon).withInitialAccumulator(initialValue),
         step -> initialLearningRate,
         Weighting.GRADIENT,
-        List.of(1.0),
         initialValue);
   }
 }

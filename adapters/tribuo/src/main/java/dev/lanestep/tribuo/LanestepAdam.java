@@ -4,7 +4,6 @@ import com.oracle.labs.mlrg.olcut.config.Config;
 import dev.lanestep.Adam;
 import dev.lanestep.EpsilonPlacement;
 import dev.lanestep.tribuo.Recipe.Weighting;
-import java.util.List;
 
 /**
  * Replaces {@link org.tribuo.math.optimisers.Adam}, and learns something else: that class
@@ -64,7 +63,6 @@ public final class LanestepAdam extends LanestepOptimiser {
             .withEpsilonPlacement(EpsilonPlacement.BEFORE_CORRECTION),
         step -> initialLearningRate,
         Weighting.GRADIENT,
-        List.of(betaOne, betaTwo),
         0);
   }
 }

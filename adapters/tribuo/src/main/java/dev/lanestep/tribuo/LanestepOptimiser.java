@@ -11,8 +11,9 @@ import org.tribuo.math.StochasticGradientOptimiser;
 import org.tribuo.math.la.Tensor;
 
 /**
- * What Lanestep's optimisers for Tribuo share. An instance is for one thread at a time; Tribuo's
- * trainers work on a {@link #copy}, so they may share one.
+ * What Lanestep's optimisers for Tribuo share. An instance trains one model at a time, and steps
+ * from several threads take turns. Tribuo's trainers work on a {@link #copy}, so they may share
+ * one.
  */
 public abstract sealed class LanestepOptimiser implements StochasticGradientOptimiser, Cloneable
     permits LanestepAdaGrad, LanestepAdam, LanestepRMSProp, LanestepSGD {
@@ -20,6 +21,9 @@ public abstract sealed class LanestepOptimiser implements StochasticGradientOpti
   private int threads;
 
   private @Nullable Training training;
+
+  /** The thread that began the training in progress. */
+  private @Nullable Thread initialiser;
 
   LanestepOptimiser() {}
 
@@ -43,10 +47,22 @@ public abstract sealed class LanestepOptimiser implements StochasticGradientOpti
     updater(recipe());
   }
 
+  /**
+   * Starts training a model, with new state.
+   *
+   * @throws IllegalStateException if another thread has done so, and not yet called {@link #reset}
+   */
   @Override
-  public final void initialise(Parameters parameters) {
+  public final synchronized void initialise(Parameters parameters) {
+    if (initialiser != null && !initialiser.equals(Thread.currentThread())) {
+      throw new IllegalStateException(
+          "this optimiser holds the state of a model that the thread \""
+              + initialiser.getName()
+              + "\" trains; give each model a copy(), or call reset() when one is done");
+    }
     Recipe recipe = recipe();
     training = new Training(recipe, updater(recipe), parameters.get());
+    initialiser = Thread.currentThread();
   }
 
   /**
@@ -54,11 +70,11 @@ public abstract sealed class LanestepOptimiser implements StochasticGradientOpti
    * that throws has changed neither them nor the optimiser.
    *
    * @throws ArithmeticException if a gradient is not finite, or so large that state could overflow
-   * @throws IllegalArgumentException if the tensors do not match the parameters or are not of
-   *     Tribuo's four plain classes, or if the weight is not from 0 to 1e9
+   * @throws IllegalArgumentException if the tensors do not match the parameters, share memory or
+   *     are not of Tribuo's four plain classes, or if the weight is not from 0 to 1e9
    */
   @Override
-  public final Tensor[] step(Tensor[] updates, double weight) {
+  public final synchronized Tensor[] step(Tensor[] updates, double weight) {
     if (training == null) {
       throw new IllegalStateException("call initialise before step, and again after reset");
     }
@@ -67,8 +83,9 @@ public abstract sealed class LanestepOptimiser implements StochasticGradientOpti
   }
 
   @Override
-  public final void reset() {
+  public final synchronized void reset() {
     training = null;
+    initialiser = null;
   }
 
   @Override

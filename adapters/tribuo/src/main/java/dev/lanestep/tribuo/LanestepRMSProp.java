@@ -3,7 +3,6 @@ package dev.lanestep.tribuo;
 import com.oracle.labs.mlrg.olcut.config.Config;
 import dev.lanestep.RmsProp;
 import dev.lanestep.tribuo.Recipe.Weighting;
-import java.util.List;
 
 /**
  * Replaces {@link org.tribuo.math.optimisers.RMSProp}. At step {@code t}, from 1:
@@ -57,7 +56,6 @@ public final class LanestepRMSProp extends LanestepOptimiser {
         RmsProp.defaults().withDecay(rho).withEpsilon(epsilon),
         step -> initialLearningRate / (1 + decay * (double) (step - 1)),
         Weighting.RATE,
-        List.of(rho),
         0);
   }
 }

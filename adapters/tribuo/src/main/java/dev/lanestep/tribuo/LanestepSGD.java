@@ -3,7 +3,6 @@ package dev.lanestep.tribuo;
 import com.oracle.labs.mlrg.olcut.config.Config;
 import dev.lanestep.Sgd;
 import dev.lanestep.tribuo.Recipe.Weighting;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.LongToDoubleFunction;
 import org.tribuo.math.optimisers.SGD.Momentum;
@@ -79,11 +78,11 @@ public final class LanestepSGD extends LanestepOptimiser {
   Recipe recipe() {
     requireNonNegative("initialLearningRate", initialLearningRate);
     if (useMomentum == Momentum.NONE || rho == 0) {
-      return new Recipe(Sgd.defaults(), rate(), Weighting.RATE, List.of(), 0);
+      return new Recipe(Sgd.defaults(), rate(), Weighting.RATE, 0);
     }
     requireFraction("rho", rho);
     Sgd rule = Sgd.defaults().withMomentum(rho).withNesterov(useMomentum == Momentum.NESTEROV);
-    return new Recipe(rule, rate(), Weighting.RATE, List.of(rho), 0);
+    return new Recipe(rule, rate(), Weighting.RATE, 0);
   }
 
   private LongToDoubleFunction rate() {

@@ -1,22 +1,15 @@
 package dev.lanestep.tribuo;
 
 import dev.lanestep.Rule;
-import java.util.List;
 import java.util.function.LongToDoubleFunction;
 
 /**
  * One of Tribuo's optimisers in Lanestep's terms.
  *
  * @param rate the learning rate at a step, counted from 1
- * @param decays for each array of the rule's state, what a zero gradient multiplies it by
  * @param initialState what every element of the state starts at
  */
-record Recipe(
-    Rule rule,
-    LongToDoubleFunction rate,
-    Weighting weighting,
-    List<Double> decays,
-    double initialState) {
+record Recipe(Rule rule, LongToDoubleFunction rate, Weighting weighting, double initialState) {
 
   /** What an example's weight multiplies. */
   enum Weighting {

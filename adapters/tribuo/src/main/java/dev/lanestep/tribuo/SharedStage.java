@@ -48,8 +48,11 @@ final class SharedStage {
     for (int row = 0; row < tensor.rows; row++) {
       gatherRow(tensor, row, Backing.sparseRow(gradient, row));
     }
+    int factorAt = gathered;
+    extend(1);
+    gradients[factorAt] = 0;
     for (int i = 0; i < state.length; i++) {
-      tensor.arrays[i].gather(positions, state[i], from, gathered);
+      tensor.arrays[i].gather(positions, state[i], from, factorAt);
     }
   }
 
@@ -81,8 +84,9 @@ final class SharedStage {
       System.arraycopy(gradients, committed, values, 0, values.length);
       committed += values.length;
     }
+    int factorAt = committed++;
     for (int i = 0; i < state.length; i++) {
-      tensor.arrays[i].scatter(positions, state[i], from, committed);
+      tensor.arrays[i].scatter(positions, state[i], from, factorAt);
     }
   }
 
@@ -93,9 +97,14 @@ final class SharedStage {
     System.arraycopy(Backing.values(entries), 0, gradients, at, indices.length);
     int columns = tensor.columns;
     for (int i = 0; i < indices.length; i++) {
-      // Tribuo does not check this, and here it would reach the state of another row.
+      // Tribuo checks neither. One would reach the state of another row, the other lose an entry.
       if (indices[i] < 0 || indices[i] >= columns) {
         throw tensor.refusal("the index %d is outside a row of %d", indices[i], columns);
+      }
+      if (i > 0 && indices[i] <= indices[i - 1]) {
+        throw tensor.refusal(
+            "the index %d follows %d, but a row's indices must rise; use createSparseVector",
+            indices[i], indices[i - 1]);
       }
       positions[at + i] = row * columns + indices[i];
     }

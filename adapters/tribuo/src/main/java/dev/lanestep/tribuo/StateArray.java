@@ -6,21 +6,19 @@ import java.util.Arrays;
  * One array of a tensor's state, row after row.
  *
  * <p>In Tribuo all of the state decays at every step, also where a sparse gradient has no entry.
- * That decay is kept as one factor, so that a sparse step costs only what it touches.
+ * That decay is kept as one factor, so that a sparse step costs only what it touches. The rule
+ * itself decays the factor, which goes through the step as one more element, with a gradient of 0.
  */
 final class StateArray {
   /** Below this the factor is multiplied in: at a decay of 0.9, every 2,186 sparse steps. */
   private static final double SMALLEST_FACTOR = 1e-100;
-
-  private final double decay;
 
   /** An element's value is what is held here times {@link #factor}. */
   private double[] held;
 
   private double factor = 1;
 
-  StateArray(int length, double initial, double decay) {
-    this.decay = decay;
+  StateArray(int length, double initial) {
     held = new double[length];
     Arrays.fill(held, initial);
   }
@@ -47,16 +45,20 @@ final class StateArray {
     factor = 1;
   }
 
-  /** Reads the values at {@code positions[from..to)} into the same range of {@code values}. */
+  /**
+   * Reads the values at {@code positions[from..to)} into the same range of {@code values}, and the
+   * factor into {@code values[to]}.
+   */
   void gather(int[] positions, double[] values, int from, int to) {
     for (int i = from; i < to; i++) {
       values[i] = held[positions[i]] * factor;
     }
+    values[to] = factor;
   }
 
-  /** Ends a sparse step: writes back what was gathered and updated, and decays the rest. */
+  /** Ends a sparse step: writes back what was gathered and updated. */
   void scatter(int[] positions, double[] values, int from, int to) {
-    factor *= decay;
+    factor = values[to];
     if (factor < SMALLEST_FACTOR || !tryScatter(positions, values, from, to)) {
       adopt(timesFactor(held));
       tryScatter(positions, values, from, to);

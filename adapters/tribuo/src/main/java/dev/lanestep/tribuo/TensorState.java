@@ -17,7 +17,7 @@ final class TensorState {
 
   private final int[] shape;
 
-  TensorState(String name, int[] shape, Recipe recipe) {
+  TensorState(String name, int[] shape, int stateArrays, double initialState) {
     this.name = name;
     this.shape = shape.clone();
     rows = shape.length == 1 ? 1 : shape[0];
@@ -25,10 +25,8 @@ final class TensorState {
     if ((long) rows * columns > LONGEST_ARRAY) {
       throw refusal("the shape %s has more than %d weights", Arrays.toString(shape), LONGEST_ARRAY);
     }
-    arrays =
-        recipe.decays().stream()
-            .map(decay -> new StateArray(size(), recipe.initialState(), decay))
-            .toArray(StateArray[]::new);
+    arrays = new StateArray[stateArrays];
+    Arrays.setAll(arrays, i -> new StateArray(size(), initialState));
   }
 
   int size() {

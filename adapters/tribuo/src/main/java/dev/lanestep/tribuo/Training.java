@@ -23,18 +23,21 @@ final class Training {
   private final TensorState[] tensors;
   private final DenseStage[] dense;
   private final SharedStage shared;
+  private final Aliases aliases = new Aliases();
   private long steps;
 
   Training(Recipe recipe, Updater updater, Tensor[] weights) {
     this.recipe = recipe;
     this.updater = updater;
+    int stateArrays = updater.stateNames().size();
     tensors = new TensorState[weights.length];
     dense = new DenseStage[weights.length];
     for (int i = 0; i < weights.length; i++) {
-      tensors[i] = new TensorState("tensor " + i, weights[i].getShape(), recipe);
+      tensors[i] =
+          new TensorState("tensor " + i, weights[i].getShape(), stateArrays, recipe.initialState());
       dense[i] = new DenseStage(tensors[i]);
     }
-    shared = new SharedStage(recipe.decays().size());
+    shared = new SharedStage(stateArrays);
   }
 
   void step(Tensor[] gradients, double weight) {
@@ -46,6 +49,10 @@ final class Training {
       throw new IllegalArgumentException(
           "an example's weight must be from 0 to 1e9, but is " + weight);
     }
+    for (int i = 0; i < tensors.length; i++) {
+      tensors[i].check(gradients[i]);
+    }
+    aliases.check(tensors, gradients);
     List<Operands> operands = prepare(gradients);
     try {
       apply(weight, operands);
@@ -59,7 +66,6 @@ final class Training {
     List<Operands> operands = new ArrayList<>(tensors.length);
     shared.clear();
     for (int i = 0; i < tensors.length; i++) {
-      tensors[i].check(gradients[i]);
       if (hasOwnOperands(i, gradients[i])) {
         dense[i].prepare(gradients[i], operands);
       } else {

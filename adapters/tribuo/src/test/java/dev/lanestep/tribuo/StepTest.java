@@ -110,6 +110,29 @@ class StepTest {
   }
 
   @Test
+  void refusesAnIndexThatComesTwice() {
+    assertRefused(
+        g -> g[0] = new SparseVector(5, new int[] {2, 2}, 1), "tensor 0: the index 2 follows 2");
+  }
+
+  @Test
+  void refusesARowOrTensorThatComesTwiceAndLeavesItAlone() {
+    SparseVector row = new SparseVector(7, new int[] {2}, 3);
+    assertRefused(
+        g -> g[1] = new DenseSparseMatrix(List.of(row, row.copy(), row)),
+        "tensor 1: row 2 of the gradient is also an earlier row");
+    assertThat(row.get(2)).isEqualTo(3);
+
+    int[] shape = {2, 3};
+    Tensor twice = Tensors.dense(random, shape);
+    double[] before = flatten(twice);
+    assertThatThrownBy(
+            () -> started(new LanestepAdam(), shape, shape).step(new Tensor[] {twice, twice}, 1))
+        .hasMessageStartingWith("tensor 1: row 0 of the gradient is also an earlier row or tensor");
+    assertThat(flatten(twice)).isEqualTo(before);
+  }
+
+  @Test
   void refusesABadCountOrWeight() {
     StochasticGradientOptimiser ours = started(new LanestepAdam(), SHAPES);
     assertThatThrownBy(() -> ours.step(new Tensor[0], 1))
