@@ -3,40 +3,58 @@ package dev.lanestep.dl4j;
 import dev.lanestep.Updater;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Reference;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.transforms.same.Negative;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.GradientUpdater;
 import org.nd4j.linalg.learning.config.IUpdater;
 
 /**
  * Overwrites the gradient of one block of parameters with its update. The state belongs to DL4J's
- * own updater, which lays it out and gives it its first values.
+ * own updater, which lays it out and gives it its first values. Calls take turns.
  */
 final class BlockUpdater<T extends IUpdater> implements GradientUpdater<T> {
   private static final AtomicBoolean WARNED = new AtomicBoolean();
 
   private final GradientUpdater<T> dl4j;
+  private final Block block;
   private final NativeOperands operands = new NativeOperands(NativeOperands.LONGEST_PIECE);
   private @Nullable Formula lastFormula;
+  private int lastThreads;
   private @Nullable Updater lastUpdater;
 
-  private BlockUpdater(GradientUpdater<T> dl4j) {
+  private BlockUpdater(GradientUpdater<T> dl4j, Block block) {
     this.dl4j = dl4j;
+    this.block = block;
   }
 
-  static GradientUpdater<?> around(GradientUpdater<?> dl4j) {
-    return new BlockUpdater<>(dl4j);
+  static GradientUpdater<?> around(GradientUpdater<?> dl4j, Block block) {
+    return new BlockUpdater<>(dl4j, block);
   }
 
   @Override
-  public void applyUpdater(INDArray gradient, int iteration, int epoch) {
+  public synchronized void applyUpdater(INDArray gradient, int iteration, int epoch) {
+    try {
+      step(gradient, iteration, epoch);
+    } catch (RuntimeException | Error failure) {
+      block.undoEarlierBlocks(iteration);
+      throw failure;
+    }
+  }
+
+  private void step(INDArray gradient, int iteration, int epoch) {
     Formula formula = Formula.of(getConfig(), iteration, epoch);
+    Updater updater = updaterFor(formula);
+    double rate = getConfig().getLearningRate(iteration, epoch);
     INDArray[] arrays = withState(gradient, formula.stateKeys());
+    block.prepareToUndo(Arrays.asList(arrays).subList(1, arrays.length), iteration, epoch);
     if (!NativeArrays.isWithinReach(gradient)) {
+      updater.apply(iteration + 1L, rate); // With no operands, this only checks the rate.
       leaveToDl4j(gradient, arrays[1].shape(), iteration, epoch);
       return;
     }
@@ -44,12 +62,15 @@ final class BlockUpdater<T extends IUpdater> implements GradientUpdater<T> {
     for (int i = 0; i < arrays.length; i++) {
       dense[i] = NativeArrays.dense(arrays[i]);
     }
-    double rate = getConfig().getLearningRate(iteration, epoch);
+    INDArray[] used = formula.stateIsUpdate() ? Arrays.copyOf(dense, 1) : dense;
     try {
-      updaterFor(formula).apply(iteration + 1L, rate, operands.of(dense, formula.negatesState()));
+      updater.apply(iteration + 1L, rate, operands.of(used, formula.negatesState()));
     } finally {
       // ND4J frees an array's memory once the array has been collected.
       Reference.reachabilityFence(dense);
+    }
+    if (formula.stateIsUpdate()) {
+      Nd4j.exec(new Negative(dense[0].reshape('c', dense[1].shape()), dense[1]));
     }
     for (int i = 0; i < arrays.length; i++) {
       NativeArrays.copyBack(dense[i], arrays[i]);
@@ -75,9 +96,10 @@ final class BlockUpdater<T extends IUpdater> implements GradientUpdater<T> {
   }
 
   private Updater updaterFor(Formula formula) {
-    if (lastUpdater == null || !formula.equals(lastFormula)) {
-      lastUpdater =
-          Updater.of(formula.rule()).withThreads(Nd4j.getEnvironment().maxMasterThreads());
+    int threads = Nd4j.getEnvironment().maxMasterThreads();
+    if (lastUpdater == null || !formula.equals(lastFormula) || threads != lastThreads) {
+      lastUpdater = Updater.of(formula.rule()).withThreads(threads);
+      lastThreads = threads;
       lastFormula = formula;
     }
     return lastUpdater;
@@ -108,17 +130,18 @@ final class BlockUpdater<T extends IUpdater> implements GradientUpdater<T> {
   }
 
   @Override
-  public Map<String, INDArray> getState() {
+  public synchronized Map<String, INDArray> getState() {
     return dl4j.getState();
   }
 
   @Override
-  public void setState(Map<String, INDArray> state, boolean initialize) {
+  public synchronized void setState(Map<String, INDArray> state, boolean initialize) {
     dl4j.setState(state, initialize);
   }
 
   @Override
-  public void setStateViewArray(INDArray view, long[] shape, char order, boolean initialize) {
+  public synchronized void setStateViewArray(
+      INDArray view, long[] shape, char order, boolean initialize) {
     dl4j.setStateViewArray(view, shape, order, initialize);
   }
 }

@@ -31,6 +31,11 @@ sealed interface Formula {
     return false;
   }
 
+  /** Whether the rule keeps no state, while DL4J's holds the last update, negated. */
+  default boolean stateIsUpdate() {
+    return false;
+  }
+
   static Formula of(IUpdater updater, int iteration, int epoch) {
     if (updater instanceof Adam adam) {
       return new OfAdam(adam.getBeta1(), adam.getBeta2(), adam.getEpsilon(), false);
@@ -90,11 +95,10 @@ sealed interface Formula {
   record OfNesterovs(double momentum) implements Formula {
     @Override
     public Rule rule() {
-      // At exactly 0 the rule would keep no buffer, which a later momentum on a schedule needs.
       return Sgd.defaults()
-          .withMomentum(momentum == 0 ? Double.MIN_NORMAL : momentum)
-          .withNesterov(true)
-          .withRateInMomentum(true);
+          .withMomentum(momentum)
+          .withNesterov(momentum != 0)
+          .withRateInMomentum(momentum != 0);
     }
 
     @Override
@@ -105,6 +109,12 @@ sealed interface Formula {
     @Override
     public boolean negatesState() {
       return true;
+    }
+
+    /** A schedule may raise the momentum again, and the velocity must then be right. */
+    @Override
+    public boolean stateIsUpdate() {
+      return momentum == 0;
     }
   }
 }

@@ -24,11 +24,11 @@ final class LanestepAdaGrad extends AdaGrad implements LanestepUpdater {
 
   @Override
   public GradientUpdater<?> instantiate(INDArray state, boolean initialize) {
-    return BlockUpdater.around(super.instantiate(state, initialize));
+    return BlockUpdater.around(super.instantiate(state, initialize), Block.on(state, this));
   }
 
   @Override
   public GradientUpdater<?> instantiate(Map<String, INDArray> state, boolean initialize) {
-    return BlockUpdater.around(super.instantiate(state, initialize));
+    return BlockUpdater.around(super.instantiate(state, initialize), new Block(this));
   }
 }

@@ -12,8 +12,13 @@ final class LanestepNesterovs extends Nesterovs implements LanestepUpdater {
   /** For DL4J's JSON reader. */
   LanestepNesterovs() {}
 
+  @SuppressWarnings("deprecation") // Read only to be refused.
   LanestepNesterovs(Nesterovs settings) {
     super(settings.getLearningRate(), settings.getMomentum());
+    if (settings.getMomentumSchedule() != null && !settings.getMomentumSchedule().isEmpty()) {
+      throw new IllegalArgumentException(
+          "DL4J ignores a momentumSchedule that is a Map: pass a MapSchedule as momentumISchedule");
+    }
     setLearningRateSchedule(settings.getLearningRateSchedule());
     setMomentumISchedule(settings.getMomentumISchedule());
   }
@@ -25,11 +30,11 @@ final class LanestepNesterovs extends Nesterovs implements LanestepUpdater {
 
   @Override
   public GradientUpdater<?> instantiate(INDArray state, boolean initialize) {
-    return BlockUpdater.around(super.instantiate(state, initialize));
+    return BlockUpdater.around(super.instantiate(state, initialize), Block.on(state, this));
   }
 
   @Override
   public GradientUpdater<?> instantiate(Map<String, INDArray> state, boolean initialize) {
-    return BlockUpdater.around(super.instantiate(state, initialize));
+    return BlockUpdater.around(super.instantiate(state, initialize), new Block(this));
   }
 }

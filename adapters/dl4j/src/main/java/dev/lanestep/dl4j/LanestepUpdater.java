@@ -25,8 +25,10 @@ public sealed interface LanestepUpdater extends IUpdater
   /**
    * Returns an updater with a copy of the given one's settings and schedules.
    *
-   * <p>In training, a gradient that is not finite throws {@link ArithmeticException} before any
-   * weight has changed. Half-precision arrays, and arrays on a GPU, are left to DL4J's own code.
+   * <p>In training, a gradient that is not finite throws {@link ArithmeticException}, and a network
+   * stays as the iteration before left it. One call of {@code fit} may have made several by then,
+   * as truncated BPTT does for one batch. Half-precision arrays, and arrays on a GPU, are left to
+   * DL4J's own code.
    *
    * @param updater an {@link Adam}, {@link AMSGrad}, {@link AdaGrad}, {@link RmsProp} or {@link
    *     Nesterovs}
@@ -35,7 +37,7 @@ public sealed interface LanestepUpdater extends IUpdater
   static LanestepUpdater of(IUpdater updater) {
     LanestepUpdater copy = copyOf(updater);
     // Refuses bad settings here, where the stack trace shows who chose them.
-    var unused = Updater.of(Formula.of(copy, 0, 0).rule());
+    Updater.of(Formula.of(copy, 0, 0).rule()).apply(1, copy.getLearningRate(0, 0));
     return copy;
   }
 

@@ -37,8 +37,7 @@ final class NativeOperands {
     INDArray gradient = arrays[0];
     long[] current = new long[arrays.length];
     for (int i = 0; i < arrays.length; i++) {
-      // Of a buffer's several addresses, only this one includes the offset of a view.
-      current[i] = arrays[i].data().addressPointer().address();
+      current[i] = Addresses.of(arrays[i]);
     }
     if (!Arrays.equals(current, addresses)
         || gradient.length() != length

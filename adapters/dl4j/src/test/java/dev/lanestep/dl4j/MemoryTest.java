@@ -26,6 +26,7 @@ import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.GradientUpdater;
 import org.nd4j.linalg.learning.config.Adam;
 import org.nd4j.linalg.learning.config.IUpdater;
+import org.nd4j.linalg.learning.config.Nesterovs;
 
 /** Arrays of every layout, type and lifetime are updated where they are, or refused. */
 class MemoryTest {
@@ -181,9 +182,40 @@ class MemoryTest {
   }
 
   @Test
-  void refusesARateThatIsNotANumber() {
-    GradientUpdater<?> updater = start(LanestepUpdater.of(new Adam(Double.NaN)), DOUBLE);
-    assertThatThrownBy(() -> step(updater, 0)).hasMessageContaining("rate");
+  void refusesAnNd4jWhoseAddressesLackTheOffsetOfAView() {
+    Addresses.prove(Addresses::of);
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Addresses.prove(MemoryTest::addressWithoutOffset))
+        .withMessageContaining("1.0.0-M2.1");
+  }
+
+  private static long addressWithoutOffset(INDArray array) {
+    return Addresses.of(array) - array.offset() * array.dataType().width();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void keepsTheVelocityAtAMomentumOfZero(Layout layout) {
+    Nesterovs plain = new Nesterovs(0.5, 0);
+    INDArray gradient = layout.of(random(0, 2 * LENGTH, DOUBLE));
+    INDArray expected = gradient.mul(0.5);
+    INDArray velocity = Layout.TRANSPOSED.of(random(1, 2 * LENGTH, DOUBLE));
+
+    LanestepUpdater.of(plain)
+        .instantiate(Map.of("V", velocity), false)
+        .applyUpdater(gradient, 0, 0);
+
+    assertClose("update", gradient, expected, 0);
+    assertClose("velocity", velocity, expected.neg(), 0);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DOUBLE", "HALF"})
+  void refusesARateThatIsNotANumber(DataType type) {
+    GradientUpdater<?> updater = start(LanestepUpdater.of(new Adam()), type);
+    updater.getConfig().setLrAndSchedule(Double.NaN, null);
+    assertThatThrownBy(() -> updater.applyUpdater(random(0, LENGTH, type), 0, 0))
+        .hasMessageContaining("rate");
     assertThat(values(updater.getState().get("M"))).containsOnly(0);
   }
 

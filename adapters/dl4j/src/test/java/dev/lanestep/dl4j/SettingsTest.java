@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.SerializationUtils;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
@@ -90,6 +91,14 @@ class SettingsTest {
     assertRefused(new Adam(0.1, 1, 0.9, 1e-8), "beta1");
     assertRefused(new AdaGrad(0.1, 0), "epsilon");
     assertRefused(new Nesterovs(0.1, -0.5), "momentum");
+    assertRefused(new Adam(-0.1), "rate");
+    assertRefused(new Adam(Double.NaN), "rate");
+  }
+
+  @Test
+  @SuppressWarnings("deprecation")
+  void refusesAMomentumScheduleThatWouldBeIgnored() {
+    assertRefused(Nesterovs.builder().momentumSchedule(Map.of(0, 0.5)).build(), "MapSchedule");
   }
 
   private static void assertRefused(IUpdater updater, String setting) {
