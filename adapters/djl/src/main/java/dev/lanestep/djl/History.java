@@ -12,6 +12,9 @@ final class History {
   final Span[] state;
   long updates;
 
+  /** Whether any of them had a rate above 0. */
+  boolean hasDescended;
+
   private final Shape shape;
   private final DataType type;
 

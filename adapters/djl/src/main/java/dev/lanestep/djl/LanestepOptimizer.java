@@ -4,6 +4,7 @@ import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDArray;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.ParameterTracker;
+import ai.djl.training.tracker.Tracker;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Operands;
 import dev.lanestep.Span;
@@ -20,7 +21,8 @@ import java.util.Map;
  * }</pre>
  *
  * <p>The tracker, hyperparameters and way of counting updates are the original's. The state is on
- * the Java heap. An update uses at most as many threads as the engine has for one operation.
+ * the Java heap. An update uses at most as many threads as the engine has for one operation. Calls
+ * from several threads take turns.
  */
 public final class LanestepOptimizer extends Optimizer {
   private final Updater updater;
@@ -36,6 +38,7 @@ public final class LanestepOptimizer extends Optimizer {
   private boolean hasDescended;
 
   private boolean hasWarnedOfRate;
+  private boolean hasWarnedOfSkip;
 
   private LanestepOptimizer(Settings settings, NonFinite onNonFinite) {
     super(Optimizer.sgd()); // Any builder serves, as nothing inherited is used.
@@ -51,6 +54,7 @@ public final class LanestepOptimizer extends Optimizer {
    * @param original DJL's {@code Sgd}, {@code Nag}, {@code Adagrad}, {@code RmsProp}, {@code Adam}
    *     or {@code AdamW}, before its first update; it is only read
    * @throws IllegalArgumentException for any other optimizer, or a hyperparameter out of range
+   * @throws IllegalStateException for a version of DJL that lacks something that is needed
    */
   public static Optimizer of(Optimizer original) {
     return of(original, NonFinite.FAIL);
@@ -61,9 +65,13 @@ public final class LanestepOptimizer extends Optimizer {
    * parameter. DJL's own optimizers are {@link NonFinite#UNCHECKED}.
    */
   public static Optimizer of(Optimizer original, NonFinite onNonFinite) {
-    Settings settings = new Settings(original);
-    Engine.getEngine("PyTorch"); // Loads the native library, or says why it cannot.
-    return new LanestepOptimizer(settings, onNonFinite);
+    return Versions.guard(
+        () -> {
+          Settings settings = new Settings(original);
+          // Loads the native library, or says why it cannot.
+          Tensors.rehearse(Engine.getEngine("PyTorch"));
+          return new LanestepOptimizer(settings, onNonFinite);
+        });
   }
 
   /**
@@ -78,8 +86,11 @@ public final class LanestepOptimizer extends Optimizer {
     History known = histories.get(parameterId);
     String name = known == null ? History.name(parameterId, weight) : known.name;
     Tensors.check(name, weight, grad);
-    History history =
-        known == null ? new History(name, weight, updater.stateNames().size()) : known;
+    History history = known;
+    if (history == null || history.updates == 0) {
+      history = new History(name, weight, updater.stateNames().size());
+      histories.put(parameterId, history); // Allocates, so it cannot wait until weights change.
+    }
     history.checkFits(weight);
 
     long step = Math.max(clock, updatesBefore + history.updates + 1);
@@ -90,10 +101,13 @@ public final class LanestepOptimizer extends Optimizer {
       Operands operands = Operands.of(name, tensors.weights(), gradient, history.state);
       if (updater.apply(step, rate, Math.abs(rescale), List.of(operands))) {
         tensors.storeWeights();
-        histories.putIfAbsent(parameterId, history);
         history.updates++;
+        history.hasDescended |= rate > 0;
         hasDescended |= rate > 0;
         clock = step;
+      } else if (!hasWarnedOfSkip) {
+        hasWarnedOfSkip = true;
+        Log.warn(name + ": skipped a bad gradient at update " + step + "; no more are logged");
       }
     } catch (ArithmeticException badGradient) {
       // The next backward pass adds to this gradient, so a NaN left there would stay for good.
@@ -106,20 +120,16 @@ public final class LanestepOptimizer extends Optimizer {
   private float rate(String parameterId, long step, History history) {
     float rate = tracker.getNewValue(parameterId, (int) Math.min(step, Integer.MAX_VALUE));
     // A LinearTracker with a minimum of 0 can end below it, which should not end a training run.
-    if (!Float.isFinite(rate) || (rate < 0 && !hasDescended)) {
+    // Only a plain Tracker gives all parameters one rate, and so excuses one that starts late.
+    boolean hasFallen = tracker instanceof Tracker ? hasDescended : history.hasDescended;
+    if (!Float.isFinite(rate) || (rate < 0 && !hasFallen)) {
       throw Tensors.refusal(
           history.name, "the tracker gives a learning rate of " + rate + " at update " + step);
     }
     if (rate < 0 && !hasWarnedOfRate) {
       hasWarnedOfRate = true;
-      System.getLogger(LanestepOptimizer.class.getName())
-          .log(
-              System.Logger.Level.WARNING,
-              "The tracker's rate is "
-                  + rate
-                  + " at update "
-                  + step
-                  + "; negative rates count as 0");
+      Log.warn(
+          "The tracker's rate is " + rate + " at update " + step + "; negative rates count as 0");
     }
     return Math.max(rate, 0);
   }

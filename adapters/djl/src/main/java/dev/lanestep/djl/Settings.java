@@ -18,6 +18,8 @@ import java.util.Map;
  * Reads the settings of a DJL optimizer, which has no getters, and says them in Lanestep's terms.
  */
 final class Settings {
+  private static final float DEFAULT_RMS_PROP_MOMENTUM = 0.9f;
+
   private final Optimizer original;
 
   Settings(Optimizer original) {
@@ -71,6 +73,11 @@ final class Settings {
   private RmsProp rmsProp() {
     RmsProp plain = RmsProp.defaults().withDecay(own("rho")).withEpsilon(own("epsilon"));
     if (!(Boolean) read(original.getClass(), "centered")) {
+      float momentum = own("momentum");
+      require(
+          momentum == 0 || momentum == DEFAULT_RMS_PROP_MOMENTUM,
+          "DJL's RmsProp has a momentum only when centered: add optCentered(true), or remove"
+              + " optMomentum");
       return plain;
     }
     return plain
@@ -110,7 +117,7 @@ final class Settings {
       field.setAccessible(true);
       return field.get(original);
     } catch (ReflectiveOperationException e) {
-      throw Torch.unsupportedVersion(e);
+      throw new LinkageError(e.toString(), e);
     }
   }
 

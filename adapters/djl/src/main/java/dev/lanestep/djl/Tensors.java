@@ -1,11 +1,14 @@
 package dev.lanestep.djl;
 
 import ai.djl.Device;
+import ai.djl.engine.Engine;
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.index.NDIndex;
 import ai.djl.ndarray.types.DataType;
+import ai.djl.ndarray.types.Shape;
 import dev.lanestep.Span;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -29,6 +32,24 @@ final class Tensors implements AutoCloseable {
     this.weight = weight;
     this.gradient = gradient;
     this.rowMajor = weight;
+  }
+
+  /** Goes through the motions of an update, and proves that a write reaches the engine's memory. */
+  static void rehearse(Engine engine) {
+    try (NDManager manager = engine.newBaseManager(Device.cpu())) {
+      NDArray weight = manager.zeros(new Shape(1));
+      check("rehearsal", weight, weight);
+      try (Tensors tensors = new Tensors("rehearsal", weight, weight)) {
+        tensors.weights();
+        tensors.gradient();
+        assign(weight, manager.ones(new Shape(1)));
+        weight.toByteBuffer(true).putFloat(0, 2);
+      }
+      Torch.clearGradient(weight);
+      if (weight.sum().getFloat() != 2) {
+        throw new LinkageError("toByteBuffer(true) gives a copy of a contiguous array");
+      }
+    }
   }
 
   /** Refuses arrays that cannot be used. */
@@ -66,7 +87,9 @@ final class Tensors implements AutoCloseable {
 
   /** The weights, to be updated and then {@linkplain #storeWeights stored}. */
   Span weights() {
-    if (!Torch.isContiguous(weight)) {
+    if (Torch.isContiguous(weight)) {
+      Torch.countWrite(weight);
+    } else {
       rowMajor = weight.getManager().create(weight.getShape(), weight.getDataType(), Device.cpu());
       assign(rowMajor, weight);
       try {

@@ -1,6 +1,5 @@
 package dev.lanestep.djl;
 
-import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDArray;
 import ai.djl.pytorch.engine.PtNDArray;
 import ai.djl.pytorch.jni.JniUtils;
@@ -24,7 +23,7 @@ final class Torch {
       IS_CONTIGUOUS = type.getDeclaredMethod("torchIsContiguous", long.class);
       IS_CONTIGUOUS.setAccessible(true);
     } catch (ReflectiveOperationException e) {
-      throw unsupportedVersion(e);
+      throw new LinkageError(e.toString(), e);
     }
   }
 
@@ -43,8 +42,18 @@ final class Torch {
     try {
       return (Boolean) IS_CONTIGUOUS.invoke(LIBRARY, ((PtNDArray) array).getHandle());
     } catch (ReflectiveOperationException e) {
-      throw unsupportedVersion(e);
+      throw new LinkageError(e.toString(), e);
     }
+  }
+
+  /**
+   * Has PyTorch count a write to the array, so that it refuses a backward pass which needs the old
+   * values. Views share that count, and changing an empty one costs the same at any size.
+   */
+  static void countWrite(NDArray array) {
+    NDArray detached = array.stopGradient();
+    NDArray rows = array.getShape().isScalar() ? detached.expandDims(0) : detached;
+    JniUtils.slice((PtNDArray) rows, 0, 0, 0, 1).negi();
   }
 
   /** Clears the gradient attached to the weight, if any. A trainer passes only a copy of it. */
@@ -55,10 +64,5 @@ final class Torch {
   /** How many threads the engine has for one operation. */
   static int threads() {
     return JniUtils.getNumThreads();
-  }
-
-  static IllegalStateException unsupportedVersion(ReflectiveOperationException cause) {
-    return new IllegalStateException(
-        "Lanestep does not work with DJL " + Engine.getDjlVersion() + ": " + cause, cause);
   }
 }

@@ -5,11 +5,19 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import ai.djl.engine.Engine;
+import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.index.NDIndex;
 import ai.djl.ndarray.types.DataType;
+import ai.djl.ndarray.types.Shape;
+import ai.djl.nn.Parameter;
+import ai.djl.training.GradientCollector;
 import ai.djl.training.optimizer.Optimizer;
+import ai.djl.training.tracker.ParameterTracker;
 import ai.djl.training.tracker.Tracker;
 import dev.lanestep.NonFinite;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -137,6 +145,96 @@ final class AllOrNothingTest extends WithArrays {
       Stream.of(spoiled, clean).forEach(Network::train);
       assertThat(spoiled.weights()).containsExactly(clean.weights());
     }
+  }
+
+  @Test
+  void aTrainerThatFailsCarriesOnOnceItsGradientsAreClearedAsTheManualSays() {
+    Optimizer adam = Optimizer.adam().optLearningRateTracker(RATE).build();
+    try (Network spoiled = Network.small(LanestepOptimizer.of(adam), DataType.FLOAT32);
+        Network clean = Network.small(LanestepOptimizer.of(adam), DataType.FLOAT32)) {
+      Stream.of(spoiled, clean).forEach(Network::train);
+      spoiled.parameters().forEach(p -> backward(p.getArray(), array(Float.NaN)));
+      assertThatExceptionOfType(ArithmeticException.class).isThrownBy(spoiled.trainer::step);
+      for (Parameter parameter : spoiled.model.getBlock().getParameters().values()) {
+        if (parameter.requiresGradient()) {
+          parameter.getArray().getGradient().set(new NDIndex("..."), 0);
+        }
+      }
+      Stream.of(spoiled, clean).forEach(Network::train);
+      assertThat(spoiled.weights()).containsExactly(clean.weights());
+    }
+  }
+
+  @Test
+  void aTrainerWhoseTrackerThrowsCanStepAgain() {
+    boolean[] broken = {false};
+    Tracker tracker =
+        count -> {
+          if (broken[0]) {
+            throw new OutOfMemoryError("in the tracker");
+          }
+          return RATE.getNewValue(count);
+        };
+    Optimizer adam = Optimizer.adam().optLearningRateTracker(tracker).build();
+    try (Network disturbed = Network.small(LanestepOptimizer.of(adam), DataType.FLOAT32);
+        Network calm = Network.small(LanestepOptimizer.of(adam), DataType.FLOAT32)) {
+      for (int step = 0; step < 3; step++) {
+        disturbed.backward();
+        broken[0] = true;
+        assertThatExceptionOfType(OutOfMemoryError.class).isThrownBy(disturbed.trainer::step);
+        broken[0] = false;
+        disturbed.trainer.step();
+        calm.train();
+      }
+      assertThat(disturbed.weights()).containsExactly(calm.weights());
+    }
+  }
+
+  @Test
+  void anInterruptedThreadMakesAWholeUpdateAndStaysInterrupted() {
+    NDArray weight = manager.zeros(new Shape(600_011));
+    NDArray gradient = manager.ones(weight.getShape());
+    Optimizer optimizer = momentum();
+    Thread.currentThread().interrupt();
+    optimizer.update("w", weight, gradient);
+    assertThat(Thread.interrupted()).isTrue();
+    assertValues(weight.min().stack(weight.max()), -1, -1);
+  }
+
+  @Test
+  void aBackwardPassThatNeedsTheOldWeightsIsRefusedAsWithDjlsOwn() {
+    for (Optimizer optimizer : List.of(sgd(1).build(), LanestepOptimizer.of(sgd(1).build()))) {
+      for (NDArray weight : List.of(array(1, 2), manager.create(3f))) {
+        weight.setRequiresGradient(true);
+        NDArray loss;
+        try (GradientCollector collector = Engine.getInstance().newGradientCollector()) {
+          loss = weight.mul(weight).sum();
+          collector.backward(weight.sum());
+        }
+        optimizer.update("w" + weight.getShape(), weight, weight.getGradient().duplicate());
+        try (GradientCollector collector = Engine.getInstance().newGradientCollector()) {
+          assertThatExceptionOfType(EngineException.class)
+              .isThrownBy(() -> collector.backward(loss))
+              .withMessageContaining("modified by an inplace operation");
+        }
+      }
+    }
+  }
+
+  @Test
+  void threadsKeepTheirOwnParametersRatesAndState() {
+    ParameterTracker byName = (id, count) -> Integer.parseInt(id);
+    Optimizer shared =
+        LanestepOptimizer.of(sgd(1).setLearningRateTracker(byName).optMomentum(0.5f).build());
+    IntStream.rangeClosed(1, 200)
+        .parallel()
+        .forEach(
+            rate -> {
+              NDArray weight = array(0);
+              shared.update(String.valueOf(rate), weight, array(1));
+              shared.update(String.valueOf(rate), weight, array(1));
+              assertValues(weight, -2.5 * rate);
+            });
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.lanestep.djl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ai.djl.ndarray.NDArray;
@@ -96,6 +97,42 @@ final class SettingsTest extends WithArrays {
     optimizer.update("w", weight, array(1));
     optimizer.update("w", weight, array(1));
     assertValues(weight, -0.4);
+  }
+
+  @Test
+  void excusesAnOvershootForALateParameterOnlyIfAllHaveOneRate() {
+    Tracker forAll = count -> count == 1 ? 1 : -0.1f;
+    assertValues(updateAThenB(forAll), 0);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> updateAThenB((id, count) -> id.equals("a") ? 1 : -0.1f))
+        .withMessage("b: the tracker gives a learning rate of -0.1 at update 2");
+  }
+
+  private NDArray updateAThenB(ParameterTracker tracker) {
+    Optimizer optimizer = LanestepOptimizer.of(sgd(1).setLearningRateTracker(tracker).build());
+    NDArray late = array(0);
+    late.setName(null);
+    optimizer.update("a", array(0), array(1));
+    optimizer.update("a", array(0), array(1));
+    optimizer.update("b", late, array(1));
+    return late;
+  }
+
+  @Test
+  void refusesAMomentumThatWouldBeIgnored() {
+    assertRefused(Optimizer.rmsprop().optMomentum(0.5f).build(), "optCentered(true)");
+  }
+
+  @Test
+  void namesTheSupportedVersionsWhenDjlLacksSomething() {
+    assertThatIllegalStateException()
+        .isThrownBy(
+            () ->
+                Versions.guard(
+                    () -> {
+                      throw new NoSuchMethodError("NDArray.toByteBuffer(boolean)");
+                    }))
+        .withMessageContainingAll("supports DJL 0.36.0", "toByteBuffer");
   }
 
   @ParameterizedTest
