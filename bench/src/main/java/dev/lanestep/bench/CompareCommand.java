@@ -1,5 +1,17 @@
 package dev.lanestep.bench;
 
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.report.Chart;
+import dev.lanestep.bench.report.Json;
+import dev.lanestep.bench.report.Machine;
+import dev.lanestep.bench.report.Refusal;
+import dev.lanestep.bench.report.Table;
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Program;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
+import dev.lanestep.bench.timing.Contest;
+import dev.lanestep.bench.timing.Row;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

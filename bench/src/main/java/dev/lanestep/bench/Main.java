@@ -1,5 +1,8 @@
 package dev.lanestep.bench;
 
+import dev.lanestep.bench.gate.Gate;
+import dev.lanestep.bench.report.Cliffs;
+import dev.lanestep.bench.report.Refusal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;

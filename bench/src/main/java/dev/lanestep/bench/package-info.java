@@ -1,3 +1,3 @@
-/** Lanestep beside its peers under JMH, and the regression gate. */
+/** The command line that times Lanestep beside its peers, and runs the regression gate. */
 @org.jspecify.annotations.NullMarked
 package dev.lanestep.bench;

@@ -1,15 +1,18 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import java.util.List;
 
 /** Checks that the contenders of a scenario compute the same update. */
-final class Agreement {
+public final class Agreement {
   /** Two, so that state is read back as well as written. */
   private static final int STEPS = 2;
 
   private Agreement() {}
 
-  static void check(Scenario scenario, List<Entrant> entrants, List<Contender> contenders) {
+  public static void check(Scenario scenario, List<Entrant> entrants, List<Contender> contenders) {
     int[] lengths = scenario.lengths();
     int length = scenario.work() == Work.SPARSE ? Data.SPARSE_WIDTH : lengths[lengths.length - 1];
     int[] samples = {0, 1, length / 3, length / 2, length - 2, length - 1};

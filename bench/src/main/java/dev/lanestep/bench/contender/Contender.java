@@ -1,7 +1,7 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
 /** One implementation of a scenario, with its own copy of the data. */
-interface Contender extends AutoCloseable {
+public interface Contender extends AutoCloseable {
   /** The timed call. */
   void step();
 

@@ -1,12 +1,14 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
 import dev.lanestep.NonFinite;
 import dev.lanestep.StatePrecision;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import java.util.Arrays;
 import java.util.List;
 
 /** The columns of the comparison. */
-enum Entrant {
+public enum Entrant {
   /** Unchecked, as PyTorch's step is. */
   LANESTEP,
   /** The default step, which reads the gradients once more. */
@@ -31,7 +33,7 @@ enum Entrant {
   LOOP,
   CEILING;
 
-  static List<Entrant> of(Scenario scenario) {
+  public static List<Entrant> of(Scenario scenario) {
     return Arrays.stream(values()).filter(entrant -> entrant.enters(scenario.work())).toList();
   }
 
@@ -47,7 +49,7 @@ enum Entrant {
     };
   }
 
-  boolean isPeer() {
+  public boolean isPeer() {
     return this == PYTORCH || this == LOOP || this == CEILING;
   }
 
@@ -56,7 +58,7 @@ enum Entrant {
     return this != CEILING && this != AFTER_ZEROS && this != OPTIONS;
   }
 
-  Contender create(Scenario scenario) {
+  public Contender create(Scenario scenario) {
     boolean sparse = scenario.work() == Work.SPARSE;
     return switch (this) {
       case PYTORCH -> sparse ? new TorchSparse(scenario) : new TorchDense(scenario);

@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
 import dev.lanestep.AdaGrad;
 import dev.lanestep.AdamFamily;
@@ -12,6 +12,9 @@ import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
 import dev.lanestep.Updater;
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;

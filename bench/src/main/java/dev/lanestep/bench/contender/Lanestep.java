@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
 import dev.lanestep.Adam;
 import dev.lanestep.EpsilonPlacement;
@@ -8,6 +8,10 @@ import dev.lanestep.Parameter;
 import dev.lanestep.RowGradient;
 import dev.lanestep.Rule;
 import dev.lanestep.StatePrecision;
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;

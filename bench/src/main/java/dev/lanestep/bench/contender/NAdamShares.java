@@ -1,6 +1,6 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
-import static dev.lanestep.bench.Algorithm.BETA1;
+import static dev.lanestep.bench.scenario.Algorithm.BETA1;
 
 /** How much of the mean and of the gradient NAdam steps along, kept up step by step as peers do. */
 final class NAdamShares {

@@ -1,5 +1,9 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 

@@ -1,4 +1,6 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
+
+import dev.lanestep.bench.scenario.Algorithm;
 
 /**
  * The rules as one would write them by hand for C2 to auto-vectorize: one index for all arrays, no

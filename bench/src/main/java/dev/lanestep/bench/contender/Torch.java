@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
 import java.util.List;
 import java.util.function.DoubleSupplier;

@@ -1,7 +1,11 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
-import static dev.lanestep.bench.Algorithm.RATE;
+import static dev.lanestep.bench.scenario.Algorithm.RATE;
 
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

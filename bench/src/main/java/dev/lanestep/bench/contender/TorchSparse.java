@@ -1,5 +1,8 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.contender;
 
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
 import java.util.Arrays;
 import java.util.List;
 import org.bytedeco.javacpp.PointerScope;

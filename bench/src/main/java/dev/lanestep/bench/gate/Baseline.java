@@ -1,6 +1,10 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.gate;
 
 import com.fasterxml.jackson.core.JacksonException;
+import dev.lanestep.bench.report.Json;
+import dev.lanestep.bench.report.Machine;
+import dev.lanestep.bench.report.Refusal;
+import dev.lanestep.bench.timing.Row;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

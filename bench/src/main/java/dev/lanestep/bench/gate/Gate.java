@@ -1,5 +1,11 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.gate;
 
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.report.Json;
+import dev.lanestep.bench.report.Machine;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.timing.Contest;
+import dev.lanestep.bench.timing.Row;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -11,7 +17,7 @@ import java.util.Map;
 import org.openjdk.jmh.runner.RunnerException;
 
 /** The regression gate. Its yardstick is the plain loop, timed turn about with Lanestep. */
-final class Gate {
+public final class Gate {
   private static final List<String> SCENARIOS =
       List.of(
           "bare/sgd/4000003/1",
@@ -30,13 +36,13 @@ final class Gate {
 
   private Gate() {}
 
-  static void save(Path file) throws IOException, RunnerException {
+  public static void save(Path file) throws IOException, RunnerException {
     Json.write(file, measure());
     System.out.println("Saved the baseline to " + file);
   }
 
   /** Whether nothing has slowed. */
-  static boolean check(Path file) throws IOException, RunnerException {
+  public static boolean check(Path file) throws IOException, RunnerException {
     Baseline baseline = Baseline.read(file, Machine.current(), new LinkedHashSet<>(SCENARIOS));
     List<Baseline.Change> changes = baseline.changesTo(measure());
     for (Baseline.Change c : changes) {

@@ -1,5 +1,10 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.report;
 
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
+import dev.lanestep.bench.timing.Row;
 import java.awt.BasicStroke;
 import java.awt.Color;
 import java.io.IOException;
@@ -17,7 +22,7 @@ import org.jfree.data.xy.XYSeries;
 import org.jfree.data.xy.XYSeriesCollection;
 
 /** Draws the throughput of AdamW's bare step on one thread against the size of the tensor. */
-final class Chart {
+public final class Chart {
   private static final List<Entrant> LINES =
       List.of(Entrant.LANESTEP, Entrant.PYTORCH, Entrant.LOOP, Entrant.CEILING);
   private static final List<Color> COLORS =
@@ -25,7 +30,7 @@ final class Chart {
 
   private Chart() {}
 
-  static void draw(List<Row> rows, Path file) throws IOException {
+  public static void draw(List<Row> rows, Path file) throws IOException {
     XYSeriesCollection data = new XYSeriesCollection();
     XYLineAndShapeRenderer renderer = new XYLineAndShapeRenderer();
     for (int i = 0; i < LINES.size(); i++) {

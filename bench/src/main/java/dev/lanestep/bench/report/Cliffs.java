@@ -1,22 +1,30 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.report;
 
 import com.sun.management.ThreadMXBean;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.StatePrecision;
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Data;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
+import dev.lanestep.bench.timing.ColdStartBenchmark;
+import dev.lanestep.bench.timing.Contest;
+import dev.lanestep.bench.timing.Row;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Locale;
 import org.openjdk.jmh.runner.RunnerException;
 
 /** What a table of steady states cannot show: a new JVM, a crowded JVM, and memory. */
-final class Cliffs {
+public final class Cliffs {
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
   private static final int GARBAGE_STEPS = 20;
 
   private Cliffs() {}
 
-  static void print() throws RunnerException {
+  public static void print() throws RunnerException {
     System.out.println("\n| first 100 steps | lanestep ms | loop ms |\n|---|---|---|");
     for (Algorithm algorithm : List.of(Algorithm.SGD, Algorithm.ADAMW)) {
       print(

@@ -1,10 +1,10 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.report;
 
 import dev.lanestep.Backend;
 
 /** What must be equal for two runs' ratios to be comparable, as far as a JVM can tell. */
-record Machine(int jdk, String vm, String architecture, int processors, String backend) {
-  static Machine current() {
+public record Machine(int jdk, String vm, String architecture, int processors, String backend) {
+  public static Machine current() {
     return new Machine(
         Runtime.version().feature(),
         System.getProperty("java.vm.name"),

@@ -1,10 +1,10 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.report;
 
 /** A mistake of the user's, which is reported by its message alone. */
-final class Refusal extends RuntimeException {
+public final class Refusal extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  Refusal(String message) {
+  public Refusal(String message) {
     super(message);
   }
 }

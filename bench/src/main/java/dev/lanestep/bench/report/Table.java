@@ -1,20 +1,22 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.report;
 
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.timing.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
 /** Rows as Markdown: the first entrant's time, then the others' times as multiples of it. */
-final class Table {
+public final class Table {
   private Table() {}
 
-  static String header(List<Entrant> entrants) {
+  public static String header(List<Entrant> entrants) {
     List<String> cells = new ArrayList<>(List.of("scenario", name(entrants.get(0)) + " ns/weight"));
     entrants.stream().skip(1).forEach(entrant -> cells.add(name(entrant)));
     return "\n" + join(cells) + "\n" + "|---".repeat(cells.size()) + "|";
   }
 
-  static String line(Row row, List<Entrant> entrants) {
+  public static String line(Row row, List<Entrant> entrants) {
     Entrant first = entrants.get(0);
     List<String> cells = new ArrayList<>(List.of(row.scenario().id()));
     cells.add(

@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.scenario;
 
 import dev.lanestep.AdaGrad;
 import dev.lanestep.Adam;
@@ -10,7 +10,7 @@ import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
 
 /** The rules that are timed, with their default hyperparameters. */
-enum Algorithm {
+public enum Algorithm {
   SGD(0),
   MOMENTUM(1),
   ADAGRAD(1),
@@ -20,26 +20,26 @@ enum Algorithm {
   NADAM(2),
   LION(1);
 
-  static final double RATE = 1e-3;
-  static final double MU = 0.9;
-  static final double BETA1 = 0.9;
-  static final double BETA2 = 0.999;
-  static final double LION_BETA2 = 0.99;
-  static final double RHO = 0.99;
-  static final double EPSILON = 1e-8;
-  static final double ADAGRAD_EPSILON = 1e-10;
+  public static final double RATE = 1e-3;
+  public static final double MU = 0.9;
+  public static final double BETA1 = 0.9;
+  public static final double BETA2 = 0.999;
+  public static final double LION_BETA2 = 0.99;
+  public static final double RHO = 0.99;
+  public static final double EPSILON = 1e-8;
+  public static final double ADAGRAD_EPSILON = 1e-10;
 
-  final int stateArrays;
+  public final int stateArrays;
 
   Algorithm(int stateArrays) {
     this.stateArrays = stateArrays;
   }
 
-  double weightDecay() {
+  public double weightDecay() {
     return this == ADAMW ? 0.01 : 0;
   }
 
-  Rule rule() {
+  public Rule rule() {
     return switch (this) {
       case SGD -> Sgd.defaults();
       case MOMENTUM -> Sgd.defaults().withMomentum(MU);

@@ -1,12 +1,12 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.scenario;
 
 import java.util.Arrays;
 import java.util.SplittableRandom;
 
 /** The inputs, the same for every contender. */
-final class Data {
-  static final int SPARSE_ROWS = 1000;
-  static final int SPARSE_WIDTH = 64;
+public final class Data {
+  public static final int SPARSE_ROWS = 1000;
+  public static final int SPARSE_WIDTH = 64;
 
   /** So many different batches of rows that a table's touched rows do not stay in cache. */
   static final int SPARSE_BATCHES = 256;
@@ -17,26 +17,26 @@ final class Data {
 
   private Data() {}
 
-  static float[] weights(int length) {
+  public static float[] weights(int length) {
     return repeat(WEIGHTS, new float[length]);
   }
 
-  static float[] gradients(int length) {
+  public static float[] gradients(int length) {
     return refill(new float[length]);
   }
 
-  static float[] refill(float[] gradients) {
+  public static float[] refill(float[] gradients) {
     return repeat(GRADIENTS, gradients);
   }
 
-  static double[] widen(float[] values) {
+  public static double[] widen(float[] values) {
     double[] wide = new double[values.length];
     Arrays.setAll(wide, i -> values[i]);
     return wide;
   }
 
   /** Batches of random rows, repeats allowed. Each starts with row 0, whose update is checked. */
-  static int[][] rowBatches(int tableRows) {
+  public static int[][] rowBatches(int tableRows) {
     SplittableRandom random = new SplittableRandom(3);
     int[][] batches = new int[SPARSE_BATCHES][SPARSE_ROWS];
     for (int[] batch : batches) {

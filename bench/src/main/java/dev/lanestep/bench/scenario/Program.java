@@ -1,10 +1,10 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.scenario;
 
-import static dev.lanestep.bench.Algorithm.ADAGRAD;
-import static dev.lanestep.bench.Algorithm.ADAM;
-import static dev.lanestep.bench.Algorithm.ADAMW;
-import static dev.lanestep.bench.Algorithm.MOMENTUM;
-import static dev.lanestep.bench.Algorithm.SGD;
+import static dev.lanestep.bench.scenario.Algorithm.ADAGRAD;
+import static dev.lanestep.bench.scenario.Algorithm.ADAM;
+import static dev.lanestep.bench.scenario.Algorithm.ADAMW;
+import static dev.lanestep.bench.scenario.Algorithm.MOMENTUM;
+import static dev.lanestep.bench.scenario.Algorithm.SGD;
 
 import java.util.List;
 
@@ -13,13 +13,14 @@ import java.util.List;
  *
  * @param threads the thread counts that each shape is run on
  */
-record Program(Work work, List<Algorithm> algorithms, List<String> shapes, List<Integer> threads) {
+public record Program(
+    Work work, List<Algorithm> algorithms, List<String> shapes, List<Integer> threads) {
   private static final List<Algorithm> ALL = List.of(Algorithm.values());
   private static final List<Integer> ONE = List.of(1);
   private static final List<Integer> BOTH = List.of(1, 2);
   private static final List<String> THREE_SIZES = List.of("30011", "262144", "16777216");
 
-  static final List<Program> SECTIONS =
+  public static final List<Program> SECTIONS =
       List.of(
           new Program(
               Work.BARE, ALL, List.of("4096", "30011", "262144", "1000003", "67108864"), BOTH),
@@ -36,7 +37,7 @@ record Program(Work work, List<Algorithm> algorithms, List<String> shapes, List<
               Work.FEATURES, ALL, List.of("37", "777x53", "21001", "333331", "20000003"), ONE),
           new Program(Work.HISTORY, List.of(MOMENTUM, ADAMW), List.of("30011"), ONE));
 
-  List<Scenario> scenarios() {
+  public List<Scenario> scenarios() {
     return algorithms.stream()
         .flatMap(
             algorithm ->

@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.scenario;
 
 import java.util.Arrays;
 import java.util.Locale;
@@ -8,8 +8,8 @@ import java.util.Locale;
  *
  * @param shape as {@link Shapes#lengths} reads it; for sparse work, the rows of the table
  */
-record Scenario(Work work, Algorithm algorithm, String shape, int threads) {
-  static Scenario parse(String id) {
+public record Scenario(Work work, Algorithm algorithm, String shape, int threads) {
+  public static Scenario parse(String id) {
     String[] parts = id.toUpperCase(Locale.ROOT).split("/", -1);
     return new Scenario(
         Work.valueOf(parts[0]),
@@ -18,16 +18,16 @@ record Scenario(Work work, Algorithm algorithm, String shape, int threads) {
         Integer.parseInt(parts[3]));
   }
 
-  String id() {
+  public String id() {
     return (work + "/" + algorithm + "/" + shape + "/" + threads).toLowerCase(Locale.ROOT);
   }
 
-  int[] lengths() {
+  public int[] lengths() {
     return Shapes.lengths(shape);
   }
 
   /** The weights that one call updates. */
-  long elements() {
+  public long elements() {
     return work == Work.SPARSE
         ? Data.SPARSE_ROWS * Data.SPARSE_WIDTH
         : Arrays.stream(lengths()).asLongStream().sum();

@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.scenario;
 
 import java.util.stream.IntStream;
 

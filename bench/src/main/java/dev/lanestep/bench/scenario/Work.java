@@ -1,7 +1,7 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.scenario;
 
 /** What one timed call does. */
-enum Work {
+public enum Work {
   /** The update alone. */
   BARE(0),
   /** The update alone, in double precision. */
@@ -18,9 +18,9 @@ enum Work {
   HISTORY(0);
 
   /** Below the norm of any benchmark's gradients, so that clipping always has an effect. */
-  static final double CLIP = 0.1;
+  public static final double CLIP = 0.1;
 
-  final int microBatches;
+  public final int microBatches;
 
   Work(int microBatches) {
     this.microBatches = microBatches;

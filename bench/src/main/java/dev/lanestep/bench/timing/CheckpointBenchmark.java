@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.timing;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;

@@ -1,5 +1,10 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.timing;
 
+import dev.lanestep.bench.contender.Contender;
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;

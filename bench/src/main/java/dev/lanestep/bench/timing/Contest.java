@@ -1,5 +1,8 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.timing;
 
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.scenario.Scenario;
+import dev.lanestep.bench.scenario.Work;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -20,15 +23,15 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * @param rounds how many timed turns each contender gets
  * @param turnMillis the least length of a turn
  */
-record Contest(int rounds, int turnMillis) {
+public record Contest(int rounds, int turnMillis) {
   private static final long LARGE = 10_000_000;
 
-  Row run(Scenario scenario, List<Entrant> entrants) throws RunnerException {
+  public Row run(Scenario scenario, List<Entrant> entrants) throws RunnerException {
     return run(scenario, entrants, 0);
   }
 
   /** With a fork, the scenario has a new JVM to itself. */
-  Row run(Scenario scenario, List<Entrant> entrants, int forks) throws RunnerException {
+  public Row run(Scenario scenario, List<Entrant> entrants, int forks) throws RunnerException {
     int warmRounds = scenario.elements() > LARGE ? 1 : forks > 0 ? 30 : 3;
     var options =
         options(ContestBenchmark.class, scenario.work() == Work.WHOLE ? "refilledStep" : "step")
@@ -50,7 +53,7 @@ record Contest(int rounds, int turnMillis) {
     return new Row(scenario, nanos);
   }
 
-  static ChainedOptionsBuilder options(Class<?> benchmark, String method) {
+  public static ChainedOptionsBuilder options(Class<?> benchmark, String method) {
     return new OptionsBuilder()
         .include(benchmark.getName() + "." + method + "$")
         .timeUnit(TimeUnit.NANOSECONDS)
@@ -59,7 +62,7 @@ record Contest(int rounds, int turnMillis) {
   }
 
   /** The nanoseconds of every measured iteration, in order. */
-  static List<Double> scores(ChainedOptionsBuilder options) throws RunnerException {
+  public static List<Double> scores(ChainedOptionsBuilder options) throws RunnerException {
     return new Runner(options.build())
         .runSingle().getBenchmarkResults().stream()
             .flatMap(fork -> fork.getIterationResults().stream())

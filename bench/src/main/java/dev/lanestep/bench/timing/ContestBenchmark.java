@@ -1,5 +1,9 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.timing;
 
+import dev.lanestep.bench.contender.Agreement;
+import dev.lanestep.bench.contender.Contender;
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.scenario.Scenario;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.timing;
 
 import dev.lanestep.Adam;
 import dev.lanestep.Gradients;

@@ -1,5 +1,7 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.timing;
 
+import dev.lanestep.bench.contender.Entrant;
+import dev.lanestep.bench.scenario.Scenario;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -11,25 +13,25 @@ import org.openjdk.jmh.util.ListStatistics;
  *
  * @param nanos each entrant's time for one call, in each round
  */
-record Row(Scenario scenario, Map<Entrant, List<Double>> nanos) {
+public record Row(Scenario scenario, Map<Entrant, List<Double>> nanos) {
   /** The median time of one call. */
-  double time(Entrant entrant) {
+  public double time(Entrant entrant) {
     return median(rounds(entrant));
   }
 
   /** How many times longer {@code a} takes than {@code b}: the median over rounds. */
-  double ratio(Entrant a, Entrant b) {
+  public double ratio(Entrant a, Entrant b) {
     return median(
         IntStream.range(0, rounds(a).size())
             .mapToObj(i -> rounds(a).get(i) / rounds(b).get(i))
             .toList());
   }
 
-  static double median(List<Double> values) {
+  public static double median(List<Double> values) {
     return statistics(values).getPercentile(50);
   }
 
-  static ListStatistics statistics(List<Double> values) {
+  public static ListStatistics statistics(List<Double> values) {
     return new ListStatistics(values.stream().mapToDouble(Double::doubleValue).toArray());
   }
 

@@ -1,8 +1,11 @@
-package dev.lanestep.bench;
+package dev.lanestep.bench.gate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lanestep.bench.report.Json;
+import dev.lanestep.bench.report.Machine;
+import dev.lanestep.bench.report.Refusal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,0 +1,3 @@
+/** What the user gets: tables, a chart, files and messages. */
+@org.jspecify.annotations.NullMarked
+package dev.lanestep.bench.report;
