@@ -30,4 +30,24 @@ public sealed interface Call extends Serializable {
 
   /** Loads a damaged copy of the last checkpoint, if there is one; it must be refused. */
   record LoadDamaged(int seed) implements Call {}
+
+  /** Steps, while a schedule fails after {@code answers} good ones; nothing may come of that. */
+  record FailingStep(Mishap mishap, int answers) implements Call {}
+
+  /** Saves where no file can be written; nothing may come of it. */
+  record FailingSave() implements Call {}
+
+  /**
+   * Makes a call on an interrupted thread. A save or load may fail, with nothing changed, and is
+   * then made again.
+   *
+   * @param micros about how long after the start the interrupt arrives; with 0 it is pending
+   */
+  record Interrupted(Call call, int micros) implements Call {}
+
+  /**
+   * Repeats a step or an accumulation, and then steps. A second optimizer with the same past takes
+   * the repeated calls from two threads, amid reads and saves, and must come to the same.
+   */
+  record FromTwoThreads(Call call, int times, int seed) implements Call {}
 }

@@ -21,7 +21,12 @@ final class CheckpointFiles implements Closeable {
     return directory().resolve("scratch");
   }
 
-  private Path directory() throws IOException {
+  /** Cannot be written, as its directory does not exist. */
+  Path unwritable() throws IOException {
+    return directory().resolve("absent").resolve("checkpoint");
+  }
+
+  Path directory() throws IOException {
     if (directory == null) {
       directory = Files.createTempDirectory("lanestep-fuzz");
     }

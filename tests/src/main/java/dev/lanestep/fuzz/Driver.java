@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.DoubleUnaryOperator;
 
 /**
  * A running optimizer. Only {@link #step} is required; the other calls are made if the subject has
@@ -44,6 +45,14 @@ public interface Driver {
   /** For {@link Feature#ROWS}: how many rows of a table have a gradient. */
   default int touchedRows(int tensor) {
     throw new UnsupportedOperationException("touchedRows");
+  }
+
+  /**
+   * For {@link Feature#FAILURES}: from now on, each answer of a schedule that is not constant goes
+   * through {@code interceptor}, which may throw.
+   */
+  default void interceptRates(DoubleUnaryOperator interceptor) {
+    throw new UnsupportedOperationException("interceptRates");
   }
 
   /** For {@link Feature#CHECKPOINTS}. */

@@ -34,5 +34,11 @@ public enum Feature {
   /** Several threads, and now and then a model large enough for them. */
   THREADS,
   /** Saving, loading, restarting, and damaged checkpoints. */
-  CHECKPOINTS
+  CHECKPOINTS,
+  /** Groups that step at a multiple of the optimizer's rate. */
+  RATE_SCALES,
+  /** Schedules that throw or give a bad rate, interrupts, and saves that fail. */
+  FAILURES,
+  /** Calls from two threads at once. Equal calls must then give equal bits on every run. */
+  CONCURRENT_CALLS
 }

@@ -71,6 +71,9 @@ final class Generator {
       groups.addAll(
           List.of(new Group(rule(), null), new Group(null, rate()), new Group(rule(), rate())));
     }
+    if (uses(Feature.RATE_SCALES)) {
+      groups.add(new Group(uses(Feature.GROUPS) ? rule() : null, null, pick(0.0, 0.1, 0.5, 3.0)));
+    }
     List<RuleSpec> rules =
         groups.stream().map(group -> Objects.requireNonNullElse(group.rule(), rule)).toList();
     boolean bfloat16 = uses(Feature.BFLOAT16) && rules.stream().allMatch(RuleSpec::allowsBfloat16);
@@ -88,6 +91,9 @@ final class Generator {
         round > 0;
         round--) {
       addRound(tensors);
+    }
+    if (uses(Feature.CONCURRENT_CALLS)) {
+      addRace(small);
     }
     return new Scenario(new Setup(rule, rate(), settings(bfloat16, clamps), tensors), calls);
   }
@@ -112,7 +118,7 @@ final class Generator {
       case FLAG -> random.nextBoolean();
       case FRACTION -> pick(0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
       case AMOUNT -> pick(0.0, 1e-4, 0.1, 2.0);
-      case EPSILON -> pick(1e-30, 1e-16, 1e-12, 1e-6, 1e-3, 1.0);
+      case EPSILON -> oneIn(4) ? pick(1e-30, 1e-18, 1e-16) : pick(1e-13, 1e-12, 1e-6, 1e-3, 1.0);
       case PLACEMENT -> pick(EpsilonPlacement.values());
     };
   }
@@ -166,7 +172,7 @@ final class Generator {
     if (uses(Feature.ACCUMULATION) && !oneIn(8)) {
       for (int batch = pick(1, 2, 2, 2, 3, 5); batch > 0; batch--) {
         addBackward();
-        calls.add(new Call.Accumulate(batchWeight()));
+        addDisturbed(new Call.Accumulate(batchWeight()));
         if (oneIn(3)) {
           addInterruption(tensors);
         }
@@ -174,7 +180,46 @@ final class Generator {
     } else {
       addBackward();
     }
-    calls.add(new Call.Step());
+    if (uses(Feature.FAILURES) && uses(Feature.SCHEDULES) && oneIn(3)) {
+      calls.add(new Call.FailingStep(pick(Mishap.values()), pick(0, 0, 0, 1)));
+    }
+    addDisturbed(new Call.Step());
+    if (uses(Feature.ACCUMULATION) && oneIn(4)) {
+      addFlushes(tensors);
+    }
+  }
+
+  /** Adds steps with nothing accumulated, some of them after new gradients. */
+  private void addFlushes(List<TensorSpec> tensors) {
+    for (int flush = random.nextInt(1, 4); flush > 0; flush--) {
+      if (oneIn(2)) {
+        calls.add(new Call.Backward(pick(Values.ORDINARY, Values.LONE, Values.ZERO), seed()));
+      }
+      if (oneIn(4)) {
+        addInterruption(tensors);
+      }
+      calls.add(new Call.Step());
+    }
+  }
+
+  /** A race repeats all calls before it, so a scenario has only one. */
+  private void addRace(boolean small) {
+    addBackward();
+    Call call = uses(Feature.ACCUMULATION) && !oneIn(3) ? new Call.Accumulate(1) : new Call.Step();
+    if (uses(Feature.ACCUMULATION)) {
+      calls.add(new Call.Accumulate(3));
+    }
+    calls.add(new Call.FromTwoThreads(call, random.nextInt(2, small ? 17 : 7), seed()));
+  }
+
+  private void addDisturbed(Call call) {
+    boolean onFile = call instanceof Call.Save || call instanceof Call.Load;
+    if (uses(Feature.FAILURES) && oneIn(onFile ? 2 : 8)) {
+      int micros = oneIn(2) ? 0 : (int) Dice.magnitude(random, 2, onFile ? 3000 : 100);
+      calls.add(new Call.Interrupted(call, micros));
+    } else {
+      calls.add(call);
+    }
   }
 
   private void addBackward() {
@@ -195,7 +240,10 @@ final class Generator {
       calls.add(new Call.ToggleFrozen(Dice.pickFrom(random, tensors).name()));
     }
     if (uses(Feature.CHECKPOINTS) && oneIn(2)) {
-      calls.add(
+      if (uses(Feature.FAILURES) && oneIn(4)) {
+        calls.add(new Call.FailingSave());
+      }
+      addDisturbed(
           Dice.<Call>pick(
               random,
               new Call.Save(),

@@ -4,8 +4,10 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
 import dev.lanestep.RowGradient;
+import dev.lanestep.Schedule;
 import dev.lanestep.StepResult;
 import dev.lanestep.reference.Precision;
+import dev.lanestep.reference.Rate;
 import dev.lanestep.reference.Setup;
 import dev.lanestep.reference.TensorSpec;
 import dev.lanestep.reference.TensorSpec.Group;
@@ -14,12 +16,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 
 /** Drives an {@link Optimizer} through its public API. */
@@ -37,6 +39,7 @@ class LanestepDriver implements Driver {
   private final Setup setup;
   private final List<Parameter> parameters = new ArrayList<>();
   private final Map<Integer, Rows<?>> tables = new HashMap<>();
+  private DoubleUnaryOperator interceptor = DoubleUnaryOperator.identity();
   private Optimizer optimizer;
 
   LanestepDriver(Setup setup, List<Tensor> tensors) {
@@ -63,33 +66,48 @@ class LanestepDriver implements Driver {
     Setup.Settings settings = setup.settings();
     Optimizer.Builder builder =
         Optimizer.builder(setup.rule().rule())
-            .learningRate(setup.rate())
+            .learningRate(schedule(setup.rate()))
             .clipNorm(settings.clipNorm())
             .clipValue(settings.clipValue())
             .zeroGradients(settings.zeroGradients())
             .onNonFinite(settings.onNonFinite())
             .statePrecision(settings.statePrecision())
             .threads(settings.threads());
-    Map<Group, List<Parameter>> groups = new LinkedHashMap<>();
-    for (int t = 0; t < parameters.size(); t++) {
-      groups
-          .computeIfAbsent(setup.tensors().get(t).group(), g -> new ArrayList<>())
-          .add(parameters.get(t));
+    // Only neighbours share a group, so that the parameters keep their order.
+    int first = 0;
+    for (int next = 1; next <= parameters.size(); next++) {
+      Group group = setup.tensors().get(first).group();
+      if (next == parameters.size() || !setup.tensors().get(next).group().equals(group)) {
+        builder.add(group(group, parameters.subList(first, next)));
+        first = next;
+      }
     }
-    groups.forEach((group, members) -> add(builder, group, members));
     return builder.build();
   }
 
-  private static void add(Optimizer.Builder builder, Group overrides, List<Parameter> members) {
-    if (overrides.equals(Group.NONE)) {
-      builder.add(members);
-      return;
-    }
+  private ParameterGroup group(Group overrides, List<Parameter> members) {
     ParameterGroup group = ParameterGroup.of(members);
     if (overrides.rule() != null) {
       group = group.withRule(overrides.rule().rule());
     }
-    builder.add(overrides.rate() == null ? group : group.withLearningRate(overrides.rate()));
+    Rate rate = overrides.rate();
+    if (rate == null) {
+      return overrides.rateScale() == 1 ? group : group.withRateScale(overrides.rateScale());
+    }
+    return rate.isConstant() && setup.rate().isConstant()
+        ? group.withLearningRate(rate.initial())
+        : group.withLearningRate(schedule(rate));
+  }
+
+  private Schedule schedule(Rate rate) {
+    return rate.isConstant()
+        ? Schedule.constant(rate.initial())
+        : step -> interceptor.applyAsDouble(rate.rate(step));
+  }
+
+  @Override
+  public void interceptRates(DoubleUnaryOperator interceptor) {
+    this.interceptor = interceptor;
   }
 
   @Override

@@ -12,7 +12,7 @@ final class Mismatch extends RuntimeException {
     this.kind = kind;
   }
 
-  Mismatch(String during, Exception unexpected) {
+  Mismatch(String during, Throwable unexpected) {
     super(during + " threw " + unexpected, unexpected);
     this.kind = unexpected.getClass().getName();
   }

@@ -9,13 +9,15 @@ import java.io.InputStream;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.UncheckedIOException;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * A second copy of Lanestep in this JVM, forced to the scalar back end. It runs a scenario on one
- * thread and without its restarts, so equal bits show that none of the three matters.
+ * thread and without its restarts and interrupts, so equal bits show that none of these matters.
  */
 final class ScalarTwin {
   private static final String BACKEND = "lanestep.backend";
@@ -52,10 +54,7 @@ final class ScalarTwin {
   /** Throws a {@link Mismatch} unless the twin's steps have these fingerprints. */
   void compare(Scenario scenario, List<Long> fingerprints) {
     Setup setup = scenario.setup();
-    List<Call> calls =
-        scenario.calls().stream()
-            .filter(call -> !(call instanceof Call.Restart || call instanceof Call.LoadDamaged))
-            .toList();
+    List<Call> calls = scenario.calls().stream().flatMap(ScalarTwin::undisturbed).toList();
     byte[] plain = serialize(new Scenario(setup.with(setup.settings().withThreads(1)), calls));
     List<Long> twins;
     try {
@@ -70,6 +69,21 @@ final class ScalarTwin {
             "step " + (step + 1) + " differs from an uninterrupted scalar run on one thread");
       }
     }
+  }
+
+  private static Stream<Call> undisturbed(Call call) {
+    if (call instanceof Call.Interrupted interrupted) {
+      return undisturbed(interrupted.call());
+    }
+    if (call instanceof Call.FromTwoThreads race) {
+      return Stream.concat(
+          Collections.nCopies(race.times(), race.call()).stream(), Stream.of(new Call.Step()));
+    }
+    boolean idle =
+        call instanceof Call.Restart
+            || call instanceof Call.LoadDamaged
+            || call instanceof Call.FailingSave;
+    return idle ? Stream.of() : Stream.of(call);
   }
 
   private static byte[] serialize(Scenario scenario) {

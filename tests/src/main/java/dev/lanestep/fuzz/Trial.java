@@ -1,10 +1,6 @@
 package dev.lanestep.fuzz;
 
-import dev.lanestep.NonFinite;
-import dev.lanestep.StepResult;
-import dev.lanestep.reference.Interval;
 import dev.lanestep.reference.ReferenceOptimizer;
-import dev.lanestep.reference.ReferenceOptimizer.Verdict;
 import dev.lanestep.reference.Setup;
 import dev.lanestep.reference.TensorSpec;
 import dev.lanestep.reference.TensorSpec.Storage;
@@ -16,24 +12,38 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a scenario's calls on a subject and on the reference, and compares them after each. */
 final class Trial {
-  private interface Action {
-    void run() throws IOException;
+  /** Long enough for a second thread to arrive in the middle of a step. */
+  private static final long PAUSE_NANOS = 50_000;
+
+  /** Makes a call on the subject, plainly or under an interrupt. */
+  private interface Caller {
+    Outcome make(Supplier<Outcome> call);
   }
 
+  private static final Caller PLAINLY = Supplier::get;
+
+  private final Subject subject;
   private final Setup setup;
   private final List<Tensor> tensors;
   private final Driver driver;
   private final ReferenceOptimizer reference;
   private final Inspector inspector;
+  private final StepJudge steps;
   private final CheckpointFiles files;
+  private final List<Call> past = new ArrayList<>();
   private final List<Long> fingerprints = new ArrayList<>();
   private @Nullable ReferenceOptimizer saved;
 
   private Trial(Subject subject, Setup setup, CheckpointFiles files, Tally tally) {
+    this.subject = subject;
     this.setup = setup;
     this.files = files;
     Memory memory = new Memory(setup.tensors());
@@ -45,6 +55,7 @@ final class Trial {
     }
     this.reference = new ReferenceOptimizer(setup);
     this.inspector = new Inspector(memory, driver, reference, tally);
+    this.steps = new StepJudge(setup.settings(), reference, inspector);
   }
 
   /**
@@ -54,47 +65,54 @@ final class Trial {
    * @throws Mismatch if the subject strays from the reference
    */
   static List<Long> run(Subject subject, Scenario scenario, Tally tally) {
+    Setup setup = scenario.setup();
+    if (setup.mayBeRefused()
+        && Outcome.of(() -> subject.start(setup, new Memory(setup.tensors()).tensors()))
+            .threw(IllegalArgumentException.class)) {
+      return List.of();
+    }
     try (CheckpointFiles files = new CheckpointFiles()) {
-      Trial trial = new Trial(subject, scenario.setup(), files, tally);
-      for (int i = 0; i < scenario.calls().size(); i++) {
-        Call call = scenario.calls().get(i);
-        try {
-          trial.make(call);
-        } catch (Mismatch mismatch) {
-          throw new Mismatch("call " + (i + 1), mismatch);
-        } catch (IOException | RuntimeException e) {
-          throw new Mismatch("call " + (i + 1), e);
-        }
-      }
+      Trial trial = new Trial(subject, setup, files, tally);
+      trial.makeAll(scenario.calls());
       return trial.fingerprints;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private void make(Call call) throws IOException {
+  private void makeAll(List<Call> calls) {
+    for (Call call : calls) {
+      String place = "call " + (past.size() + 1);
+      try {
+        make(call, PLAINLY);
+      } catch (Mismatch mismatch) {
+        throw new Mismatch(place, mismatch);
+      } catch (IOException | RuntimeException e) {
+        throw new Mismatch(place, e);
+      }
+      past.add(call);
+    }
+  }
+
+  private void make(Call call, Caller caller) throws IOException {
     if (call instanceof Call.SetWeights set) {
       setWeights(set);
     } else if (call instanceof Call.Backward backward) {
       backward(backward);
-    } else if (call instanceof Call.Step) {
-      step();
-    } else if (call instanceof Call.Accumulate accumulate) {
-      double weight = accumulate.weight();
-      expect(
-          reference.accumulate(weight),
-          IllegalArgumentException.class,
-          () -> driver.accumulate(weight));
+    } else if (call instanceof Call.Interrupted interrupted) {
+      make(interrupted.call(), each -> Interrupter.during(interrupted.micros(), each));
+    } else if (call instanceof Call.FromTwoThreads race) {
+      race(race);
+    } else if (call instanceof Call.FailingStep failing) {
+      failingStep(failing);
+    } else if (call instanceof Call.Step || call instanceof Call.Accumulate) {
+      judge(call, caller.make(() -> train(call)));
     } else if (call instanceof Call.ToggleFrozen toggle) {
       toggleFrozen(toggle.tensor());
+      inspector.inspect(false);
     } else {
-      useCheckpoint(call);
-    }
-    if (!(call instanceof Call.SetWeights || call instanceof Call.Backward)) {
-      inspector.inspect(call instanceof Call.Step);
-    }
-    if (call instanceof Call.Step) {
-      fingerprints.add(inspector.fingerprint());
+      useCheckpoint(call, caller);
+      inspector.inspect(false);
     }
   }
 
@@ -130,103 +148,146 @@ final class Trial {
     return new SplittableRandom(((long) spec.name().hashCode() << 32) + seed);
   }
 
-  private void step() throws IOException {
-    ReferenceOptimizer.Step expected = reference.nextStep();
-    Verdict verdict = expected.verdict();
-    if (verdict == Verdict.MISTAKEN) {
-      expect(false, IllegalStateException.class, driver::step);
-      return;
-    }
-    boolean throwsOnRefusal = setup.settings().onNonFinite() == NonFinite.FAIL;
-    StepResult result;
-    try {
-      result = driver.step();
-    } catch (ArithmeticException refusal) {
-      if (!throwsOnRefusal || verdict == Verdict.APPLY || verdict == Verdict.IDLE) {
-        throw refusal;
-      }
-      expected.refuse();
-      return;
-    }
-    boolean allowed =
-        switch (verdict) {
-          case IDLE, MISTAKEN -> !result.applied();
-          case APPLY -> result.applied();
-          case REFUSE -> !result.applied() && !throwsOnRefusal;
-          case EITHER -> result.applied() || !throwsOnRefusal;
-        };
-    if (!allowed) {
-      throw new Mismatch("outcome", "the step gave " + result + ", but should " + verdict);
-    }
-    if (verdict != Verdict.IDLE && result.learningRate() != expected.rate()) {
-      throw new Mismatch("rate", result.learningRate() + " should be " + expected.rate());
-    }
-    if (result.applied()) {
-      checkNorm(result.gradientNorm(), expected);
-      expected.apply();
-    } else if (verdict == Verdict.IDLE) {
-      expected.idle();
+  /** Accumulates or steps. */
+  private Outcome train(Call call) {
+    return call instanceof Call.Accumulate accumulate
+        ? Outcome.of(() -> driver.accumulate(accumulate.weight()))
+        : Outcome.returning(driver::step);
+  }
+
+  private void judge(Call call, Outcome outcome) {
+    if (call instanceof Call.Accumulate accumulate) {
+      expect(reference.accumulate(accumulate.weight()), IllegalArgumentException.class, outcome);
+      inspector.inspect(false);
     } else {
-      expected.refuse();
+      steps.judge(outcome);
+      inspector.inspect(true);
+      fingerprints.add(inspector.fingerprint());
     }
   }
 
-  private void checkNorm(double norm, ReferenceOptimizer.Step expected) {
-    if (Double.isNaN(norm) && !setup.settings().clips()) {
-      return;
+  private void failingStep(Call.FailingStep call) {
+    AtomicInteger asked = new AtomicInteger();
+    driver.interceptRates(
+        rate -> asked.getAndIncrement() < call.answers() ? rate : call.mishap().strike());
+    Outcome outcome = train(call);
+    driver.interceptRates(DoubleUnaryOperator.identity());
+    if (asked.get() > 0 && !reference.followsASchedule()) {
+      throw new Mismatch("schedule", "one was asked that no tensor follows");
     }
-    Interval allowed = expected.norm();
-    if (!allowed.contains(norm)) {
-      throw new Mismatch("norm", norm + " should be " + allowed);
+    if (asked.get() > call.answers()) {
+      outcome.mustThrow(call.mishap().thrown());
+      inspector.inspect(false);
+    } else {
+      judge(call, outcome);
     }
-    expected.assumeNorm(norm);
-    inspector.record(norm);
   }
 
-  private void toggleFrozen(String name) throws IOException {
+  private void race(Call.FromTwoThreads race) throws IOException {
+    List<Outcome> outcomes = new ArrayList<>();
+    List<Snapshot> moments = new ArrayList<>(List.of(Snapshot.of(setup, tensors, driver)));
+    for (int i = 0; i < race.times(); i++) {
+      outcomes.add(train(race.call()));
+      judge(race.call(), outcomes.get(i));
+      moments.add(Snapshot.of(setup, tensors, driver));
+    }
+    make(new Call.Step(), PLAINLY);
+    var expected = new Race.Expected(outcomes, moments, Snapshot.of(setup, tensors, driver));
+    try (CheckpointFiles others = new CheckpointFiles()) {
+      Trial second = new Trial(subject, setup, others, new Tally());
+      second.makeAll(past);
+      if (subject.features().contains(Feature.FAILURES)) {
+        second.driver.interceptRates(Trial::afterAPause);
+      }
+      Path directory = subject.features().contains(Feature.CHECKPOINTS) ? others.directory() : null;
+      new Race(setup, second.tensors, second.driver, expected)
+          .run(() -> second.train(race.call()), race.seed(), directory);
+    }
+  }
+
+  private static double afterAPause(double rate) {
+    LockSupport.parkNanos(PAUSE_NANOS);
+    return rate;
+  }
+
+  private void toggleFrozen(String name) {
     int t = setup.tensors().stream().map(TensorSpec::name).toList().indexOf(name);
     if (t >= 0) {
       boolean frozen = !reference.tensor(t).isFrozen();
       expect(
           reference.setFrozen(t, frozen),
           IllegalStateException.class,
-          () -> driver.setFrozen(t, frozen));
+          Outcome.of(() -> driver.setFrozen(t, frozen)));
     }
   }
 
-  private void useCheckpoint(Call call) throws IOException {
+  private void useCheckpoint(Call call, Caller caller) throws IOException {
     if (call instanceof Call.Save) {
-      driver.save(files.checkpoint());
-      saved = new ReferenceOptimizer(setup);
-      saved.restore(reference);
+      if (save(files.checkpoint(), caller)) {
+        saved = new ReferenceOptimizer(setup);
+        saved.restore(reference);
+      }
+    } else if (call instanceof Call.FailingSave) {
+      Outcome outcome = Outcome.of(() -> driver.save(files.unwritable()));
+      if (outcome.thrown() == null || !reference.mayHaveDiverged()) {
+        outcome.mustThrow(IOException.class);
+      }
     } else if (call instanceof Call.Restart) {
-      driver.save(files.scratch());
-      tensors.forEach(tensor -> tensor.weights().write(new double[tensor.spec().length()]));
-      driver.restart();
-      driver.load(files.scratch());
-      reference.restart();
+      if (save(files.scratch(), caller)) {
+        tensors.forEach(tensor -> tensor.weights().write(new double[tensor.spec().length()]));
+        driver.restart();
+        driver.load(files.scratch());
+        reference.restart();
+      }
     } else if (saved != null && call instanceof Call.LoadDamaged damage) {
       Path copy = files.scratch();
       Files.write(copy, Damage.inflict(Files.readAllBytes(files.checkpoint()), damage.seed()));
-      expect(false, IOException.class, () -> driver.load(copy));
+      caller.make(() -> Outcome.of(() -> driver.load(copy))).mustThrow(IOException.class);
     } else if (saved != null) {
-      driver.load(files.checkpoint());
+      load(caller);
       reference.restore(saved);
     }
   }
 
-  private static void expect(boolean accepted, Class<? extends Exception> refusal, Action action)
-      throws IOException {
-    try {
-      action.run();
-    } catch (IOException | RuntimeException e) {
-      if (accepted || !refusal.isInstance(e)) {
-        throw e;
-      }
-      return;
+  /** False if it was refused, as the run has diverged. */
+  private boolean save(Path file, Caller caller) throws IOException {
+    byte[] before = contents(file);
+    Outcome outcome = caller.make(() -> Outcome.of(() -> driver.save(file)));
+    if (outcome.thrown() == null) {
+      return true;
     }
-    if (!accepted) {
-      throw new Mismatch("outcome", "the call should throw " + refusal.getSimpleName());
+    if (!Arrays.equals(contents(file), before)) {
+      throw new Mismatch("file", "a save that failed has changed it");
+    }
+    if (outcome.threw(IOException.class) && !caller.equals(PLAINLY)) {
+      return save(file, PLAINLY);
+    }
+    if (!reference.mayHaveDiverged()) {
+      outcome.mustReturn();
+    }
+    return false;
+  }
+
+  private void load(Caller caller) throws IOException {
+    Outcome outcome = caller.make(() -> Outcome.of(() -> driver.load(files.checkpoint())));
+    if (outcome.threw(IOException.class) && !caller.equals(PLAINLY)) {
+      inspector.inspect(false);
+      load(PLAINLY);
+    } else {
+      outcome.mustReturn();
+    }
+  }
+
+  private static byte[] contents(Path file) throws IOException {
+    return Files.exists(file) ? Files.readAllBytes(file) : new byte[0];
+  }
+
+  private static void expect(
+      boolean accepted, Class<? extends Exception> refusal, Outcome outcome) {
+    if (accepted) {
+      outcome.mustReturn();
+    } else {
+      outcome.mustThrow(refusal);
     }
   }
 }

@@ -21,7 +21,9 @@ public enum Values {
   /** Up to the largest finite value, on either side of every rule's limit. */
   HUGE,
   /** Ordinary, but for at most one element that is NaN, infinite or the largest finite value. */
-  SPOILED;
+  SPOILED,
+  /** Zero but for one element, which a look at a sample would miss. */
+  LONE;
 
   /** Draws {@code length} values that the precision holds exactly. */
   public double[] draw(Precision precision, int length, SplittableRandom random) {
@@ -38,12 +40,15 @@ public enum Values {
               Double.NEGATIVE_INFINITY,
               precision.max);
     }
+    if (this == LONE && length > 0) {
+      values[random.nextInt(length)] = 1;
+    }
     return values;
   }
 
   private DoubleSupplier supplier(Precision precision, SplittableRandom random) {
     return switch (this) {
-      case ZERO -> () -> 0;
+      case ZERO, LONE -> () -> 0;
       case ORDINARY, SPOILED -> around(0, Dice.magnitude(random, 1e-3, 10), random);
       case TINY -> around(0, Dice.magnitude(random, 1e-11, 1e-4), random);
       case STEADY -> around(1.1, Dice.pick(random, 0.0, 1e-6, 1e-3), random);

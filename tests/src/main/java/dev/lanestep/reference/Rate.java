@@ -10,8 +10,13 @@ public record Rate(double initial, double factor) implements Schedule, Serializa
     return initial * StrictMath.pow(factor, (double) step);
   }
 
+  /** Whether it is the same at every step. */
+  public boolean isConstant() {
+    return factor == 1;
+  }
+
   @Override
   public String toString() {
-    return factor == 1 ? String.valueOf(initial) : initial + " * " + factor + "^step";
+    return isConstant() ? String.valueOf(initial) : initial + " * " + factor + "^step";
   }
 }

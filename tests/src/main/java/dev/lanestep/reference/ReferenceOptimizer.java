@@ -15,8 +15,10 @@ public final class ReferenceOptimizer {
   public enum Verdict {
     /** Nothing, as nothing is accumulated. */
     IDLE,
-    /** Throw: a second idle step, where only the loaded run ever accumulated. */
+    /** Throw: nothing is accumulated, and the gradients have evidently been written anew. */
     MISTAKEN,
+    /** Either of those: the gradients are new, but a sample of them need not show it. */
+    IDLE_OR_MISTAKEN,
     APPLY,
     REFUSE,
     /** Apply or refuse: rounding decides which side of a limit the gradient is on. */
@@ -26,9 +28,8 @@ public final class ReferenceOptimizer {
   private final Setup setup;
   private final List<ReferenceTensor> tensors;
   private final List<Double> batchWeights = new ArrayList<>();
+  private final FlushHistory flushes = new FlushHistory();
   private boolean accumulates;
-  private boolean accumulateWasCalled;
-  private boolean idledSinceLoad;
   private long stepCount;
 
   /** Starts with weights and gradients of 0. */
@@ -48,12 +49,12 @@ public final class ReferenceOptimizer {
       return false;
     }
     accumulates = true;
-    accumulateWasCalled = true;
     if (weight > 0) {
       batchWeights.add(weight);
       tensors.forEach(ReferenceTensor::accumulate);
     }
     zeroGradients();
+    flushes.accumulateLeft(written(), setup.settings().zeroGradients());
     return true;
   }
 
@@ -61,6 +62,7 @@ public final class ReferenceOptimizer {
   public boolean setFrozen(int index, boolean frozen) {
     if (batchWeights.isEmpty()) {
       tensor(index).setFrozen(frozen);
+      flushes.forget();
     }
     return batchWeights.isEmpty();
   }
@@ -73,20 +75,36 @@ public final class ReferenceOptimizer {
     batchWeights.clear();
     batchWeights.addAll(other.batchWeights);
     accumulates = other.accumulates;
-    accumulateWasCalled &= accumulates;
-    idledSinceLoad = false;
+    flushes.forget();
     stepCount = other.stepCount;
   }
 
   /** Becomes a new optimizer that has loaded a checkpoint of this one. */
   public void restart() {
-    accumulateWasCalled = false;
-    idledSinceLoad = false;
+    flushes.forget();
+  }
+
+  /** Whether a weight or some state may be infinite or NaN, so that a save may be refused. */
+  public boolean mayHaveDiverged() {
+    return !tensors.stream().allMatch(ReferenceTensor::isBounded);
+  }
+
+  /** Whether a step has any schedule to ask. */
+  public boolean followsASchedule() {
+    return training().stream().anyMatch(ReferenceTensor::followsASchedule);
   }
 
   /** Works out the next step, without taking it. */
   public Step nextStep() {
     return new Step();
+  }
+
+  private List<ReferenceTensor> training() {
+    return tensors.stream().filter(tensor -> !tensor.isFrozen()).toList();
+  }
+
+  private List<Gradient> written() {
+    return training().stream().map(ReferenceTensor::written).toList();
   }
 
   private void zeroGradients() {
@@ -107,21 +125,18 @@ public final class ReferenceOptimizer {
 
     private Step() {
       double[] weights = batchWeights.stream().mapToDouble(Double::doubleValue).toArray();
-      for (ReferenceTensor tensor : tensors) {
-        if (!tensor.isFrozen()) {
-          gradients.put(tensor, tensor.meanGradient(weights));
-        }
-      }
+      training().forEach(tensor -> gradients.put(tensor, tensor.meanGradient(weights)));
       norm = Sums.norm(gradients.values().stream().flatMap(List::stream).toList());
-      // The norm may be taken of the micro-batches' sum, which overflows before their mean's does.
-      if (norm.largest() * weights.length > DOUBLE.max) {
-        norm = DOUBLE.unbounded();
-      }
     }
 
-    /** The optimizer's rate. */
+    /** The rate to report: the optimizer's if a tensor steps at it, else the first tensor's. */
     public double rate() {
-      return setup.rate().rate(stepCount);
+      return training().stream()
+          .filter(ReferenceTensor::followsTheOptimizersRate)
+          .findFirst()
+          .or(() -> training().stream().findFirst())
+          .map(tensor -> tensor.rate(stepCount))
+          .orElse(Double.NaN);
     }
 
     /** The global norm, after averaging and before clipping. */
@@ -139,7 +154,7 @@ public final class ReferenceOptimizer {
     /** What must happen. */
     public Verdict verdict() {
       if (accumulates && batchWeights.isEmpty()) {
-        return idledSinceLoad && !accumulateWasCalled ? Verdict.MISTAKEN : Verdict.IDLE;
+        return flushes.verdict(written());
       }
       if (setup.settings().onNonFinite() == NonFinite.UNCHECKED) {
         return Verdict.APPLY;
@@ -174,7 +189,7 @@ public final class ReferenceOptimizer {
 
     /** Does nothing, as nothing is accumulated. */
     public void idle() {
-      idledSinceLoad = true;
+      flushes.flushLeft(written());
     }
 
     /** Refuses or skips the step. */

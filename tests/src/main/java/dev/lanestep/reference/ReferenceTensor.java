@@ -6,21 +6,10 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What one parameter's weights, gradient, state and counter may be. */
 public final class ReferenceTensor {
-  /** A gradient, and the elements that have one: all, or those of the touched rows. */
-  private static final class Gradient {
-    final double[] values;
-    final BitSet present = new BitSet();
-
-    /** A cleared gradient. */
-    Gradient(TensorSpec spec) {
-      values = new double[spec.length()];
-      present.set(0, spec.length(), spec.storage() != TensorSpec.Storage.ROWS);
-    }
-  }
-
   private final TensorSpec spec;
   private final RuleSpec rule;
   private final Rate rate;
@@ -100,6 +89,28 @@ public final class ReferenceTensor {
     }
   }
 
+  /** The gradient as it stands, which no later call changes. */
+  Gradient written() {
+    return gradient;
+  }
+
+  double rate(long stepCount) {
+    return spec.group().rateScale() * rate.rate(stepCount);
+  }
+
+  boolean followsTheOptimizersRate() {
+    return spec.group().rate() == null && spec.group().rateScale() == 1;
+  }
+
+  boolean followsASchedule() {
+    return !rate.isConstant();
+  }
+
+  boolean isBounded() {
+    return Stream.concat(Arrays.stream(weights), Arrays.stream(state).flatMap(Arrays::stream))
+        .allMatch(Interval::isBounded);
+  }
+
   void setFrozen(boolean frozen) {
     this.frozen = frozen;
   }
@@ -153,7 +164,7 @@ public final class ReferenceTensor {
 
   /** Steps on the mean gradient once clipped, at the rate for the optimizer's step count. */
   void step(List<Interval> gradients, long stepCount, Interval norm) {
-    Formula.Update update = rule.formula().update(rate.rate(stepCount), ++steps, norm);
+    Formula.Update update = rule.formula().update(rate(stepCount), ++steps, norm);
     double limit = gradientLimit();
     Iterator<Interval> next = gradients.iterator();
     Interval[] element = new Interval[state.length];

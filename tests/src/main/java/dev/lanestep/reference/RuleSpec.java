@@ -66,6 +66,11 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     return (EpsilonPlacement) value(Option.PLACEMENT);
   }
 
+  /** Whether floats may be unable to hold the squares that matter beside its epsilon. */
+  public boolean hasTinyEpsilon() {
+    return has(Option.EPSILON) && number(Option.EPSILON) < 1e-13;
+  }
+
   /** Whether state may be kept in bfloat16. */
   public boolean allowsBfloat16() {
     return !flag(Option.CENTERED) && !flag(Option.AMS_GRAD);

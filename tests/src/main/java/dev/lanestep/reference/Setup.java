@@ -79,9 +79,17 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
     return Objects.requireNonNullElse(tensor.group().rule(), rule);
   }
 
-  /** The rate of a tensor: its group's, or else the optimizer's. */
+  /** The rate of a tensor: its group's, or else the optimizer's, before any rate scale. */
   public Rate rateOf(TensorSpec tensor) {
     return Objects.requireNonNullElse(tensor.group().rate(), rate);
+  }
+
+  /** Whether building may fail, as floats meet a tiny epsilon. */
+  public boolean mayBeRefused() {
+    return tensors.stream()
+        .filter(tensor -> tensor.precision() == Precision.FLOAT)
+        .map(this::ruleOf)
+        .anyMatch(RuleSpec::hasTinyEpsilon);
   }
 
   /** A copy with another rule. */

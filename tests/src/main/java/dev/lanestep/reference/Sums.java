@@ -18,22 +18,16 @@ public final class Sums {
     double mean = 0;
     double magnitude = 0;
     double underflow = 0;
-    double largest = 0;
     for (int i = 0; i < values.length; i++) {
       double term = weights[i] / total * values[i];
       mean += term;
       magnitude += Math.abs(term);
-      largest = Math.max(largest, Math.abs(values[i]));
       // Either a share or its product with the value may underflow.
       underflow += precision.minValue * Math.abs(values[i]) + precision.minNormal;
     }
     // Each term is rescaled and added to at most once for every other, here and in the subject.
     double error = (6 * values.length + 2) * precision.roundoff * magnitude;
-    // A running sum counts in units of the heaviest weight so far, and so may overflow before the
-    // mean does.
-    return largest * values.length < precision.max / 2
-        ? precision.exact(mean).within(error + values.length * underflow)
-        : precision.unbounded();
+    return precision.exact(mean).within(error + values.length * underflow);
   }
 
   /** The L2 norm, which is a double whatever the precision of the values. */

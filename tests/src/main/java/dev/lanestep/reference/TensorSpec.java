@@ -40,10 +40,20 @@ public record TensorSpec(
     }
   }
 
-  /** What a parameter's group overrides; null leaves it to the optimizer. */
-  public record Group(@Nullable RuleSpec rule, @Nullable Rate rate) implements Serializable {
+  /**
+   * What a parameter's group overrides; null leaves it to the optimizer.
+   *
+   * @param rateScale multiplies the optimizer's rate; 1 if the group has a rate of its own
+   */
+  public record Group(@Nullable RuleSpec rule, @Nullable Rate rate, double rateScale)
+      implements Serializable {
     /** No group at all. */
     public static final Group NONE = new Group(null, null);
+
+    /** A group that does not scale the optimizer's rate. */
+    public Group(@Nullable RuleSpec rule, @Nullable Rate rate) {
+      this(rule, rate, 1);
+    }
   }
 
   /** The number of weights. */

@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Sgd;
-import dev.lanestep.StepResult;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -38,18 +37,41 @@ class AccumulationTest {
         });
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void finiteMicroBatchesDoNotOverflow(Storage storage) {
+    // The norm of their mean is finite; that of their sum would not be.
+    double huge = storage.either(0.9 * Float.MAX_VALUE, 0.9 * Double.MAX_VALUE);
+    for (NonFinite policy : NonFinite.values()) {
+      for (int count : new int[] {2, 3, 100}) {
+        Layer layer = new Layer("w", storage, new double[1]);
+        Optimizer optimizer = layer.optimizer(Sgd.defaults(), 0.5).onNonFinite(policy).build();
+        for (int batch = 0; batch < count; batch++) {
+          accumulate(optimizer, layer, huge, 1 + batch % 3);
+        }
+        assertThat(optimizer.step().applied()).isTrue();
+        assertAll(layer.weights(), -0.5 * huge);
+      }
+    }
+  }
+
   @Test
-  void aFlushNeverStepsOnAStaleGradient() {
+  void hugeMicroBatchesAreClippedAsTheirMeanIs() {
     Setup.forEach(
         setup -> {
-          Layer layer = new Layer(setup.storage(), 1);
-          Optimizer optimizer = setup.optimizer(layer).build();
-          accumulate(optimizer, layer, 1, 8);
-          assertThat(optimizer.step().applied()).isTrue();
-          double[] before = setup.snapshot(optimizer, layer);
-          assertThat(optimizer.step()).isEqualTo(new StepResult(false, Double.NaN, Double.NaN));
-          assertThat(setup.snapshot(optimizer, layer)).isEqualTo(before);
-          assertThat(optimizer.stepCount()).isOne();
+          double[] gradient = noise(LENGTH, 1);
+          gradient[17] = setup.storage().either(0x1p127, 0x1p1023);
+          Layer direct = new Layer(setup.storage(), 0);
+          direct.setGradient(gradient);
+          setup.optimizer(direct).clipNorm(1).build().step();
+          Layer layer = new Layer(setup.storage(), 0);
+          Optimizer optimizer = setup.optimizer(layer).clipNorm(1).build();
+          layer.setGradient(gradient);
+          for (int batch = 0; batch < 4; batch++) {
+            optimizer.accumulate(1);
+          }
+          optimizer.step();
+          assertThat(layer.weights()[17]).isCloseTo(direct.weights()[17], withinPercentage(1e-3));
         });
   }
 

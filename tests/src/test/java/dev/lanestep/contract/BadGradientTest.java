@@ -162,11 +162,11 @@ class BadGradientTest {
 
   @Test
   void aTinyEpsilonLowersTheLimitOfCenteredRmsProp() {
-    RmsProp rule = RmsProp.defaults().withCentered(true).withEpsilon(1e-30);
+    RmsProp rule = RmsProp.defaults().withCentered(true).withEpsilon(1e-16);
     Layer layer = new Layer(Storage.FLOAT, 0);
-    layer.fillGradient(2);
+    layer.fillGradient(2e14);
     assertRefused(layer.optimizer(rule, 0.1).build(), NonFinite.FAIL, "past the limit of 1.0");
-    layer.fillGradient(0.9e15);
+    layer.fillGradient(0.9e18);
     rule = rule.withEpsilonPlacement(EpsilonPlacement.INSIDE_ROOT);
     assertThat(layer.optimizer(rule, 0.1).build().step().applied()).isTrue();
   }

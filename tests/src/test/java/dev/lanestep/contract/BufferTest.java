@@ -125,15 +125,6 @@ class BufferTest {
     assertThat(optimizer(array, beside).step().applied()).isTrue();
   }
 
-  @Test
-  void fromJdk22TwoViewsOfTheSameNativeMemoryAreRefused() {
-    assumeTrue(Runtime.version().feature() >= 22, "no standard API gives an address");
-    FloatBuffer all = Region.allocate(Precision.FLOAT, TensorSpec.Storage.DIRECT, 8).floatBuffer();
-    refused(() -> optimizer(Parameter.of("w", all.slice(0, 4), all.slice(3, 4))), "share memory");
-    assertThat(optimizer(Parameter.of("w", all.slice(0, 4), all.slice(4, 4))).step().applied())
-        .isTrue();
-  }
-
   @Tag("slow")
   @Test
   void aSegmentThatIsConfinedOrClosedNeverLeavesAStepHalfDone() throws Exception {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.lanestep.Adam;
 import dev.lanestep.Optimizer;
+import dev.lanestep.Parameter;
 import dev.lanestep.reference.Algorithm;
 import dev.lanestep.reference.Option;
 import dev.lanestep.reference.RuleSpec;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,7 +29,9 @@ class CompactStateTest {
   private static final String STEPS_PROPERTY = "lanestep.test.steps";
   private static final int STEPS = Integer.getInteger(STEPS_PROPERTY, 4000);
   private static final int WINDOW = 100;
-  private static final int LENGTH = 256;
+
+  /** With fewer, the noise of the measurement would hide a bias as small as the bound. */
+  private static final int LENGTH = Integer.getInteger("lanestep.test.weights", 4096);
 
   @ParameterizedTest
   @EnumSource(names = {"BFLOAT16", "BFLOAT16_ROWS"})
@@ -71,9 +75,19 @@ class CompactStateTest {
     List<RuleSpec> specs = new ArrayList<>(RuleTable.rows());
     specs.add(Algorithm.ADAM.defaults().with(Option.BETA1, 0.99).with(Option.BETA2, 0.9999));
     specs.removeIf(spec -> !spec.allowsBfloat16() || spec.stateNames().isEmpty());
-    for (RuleSpec spec : specs) {
-      double[] full = lateUpdates(spec, Storage.FLOAT, mean, spread);
-      double[] error = lateUpdates(spec, Storage.BFLOAT16, mean, spread);
+    float[] gradient = new float[LENGTH];
+    List<Pair> pairs = specs.stream().map(spec -> new Pair(spec, gradient)).toList();
+    for (int step = 0; step < STEPS; step++) {
+      double[] noise = noise(LENGTH, step);
+      for (int i = 0; i < LENGTH; i++) {
+        // Scales across a factor of two put the state at every place between two powers of two.
+        gradient[i] = (float) ((mean + spread * noise[i]) * (1 + (double) i / LENGTH));
+      }
+      pairs.forEach(Pair::step);
+    }
+    for (Pair pair : pairs) {
+      double[] full = pair.full.updates();
+      double[] error = pair.compact.updates();
       Arrays.setAll(error, i -> error[i] - full[i]);
       double bias = dot(error, full) / dot(full, full);
       double deviation = Math.sqrt(dot(error, error) / dot(full, full));
@@ -85,31 +99,43 @@ class CompactStateTest {
               spread,
               100 * bias,
               100 * deviation,
-              spec);
+              pair.spec);
       if (System.getProperty(STEPS_PROPERTY) != null) {
         System.out.println(report);
       }
-      assertThat(Math.abs(bias)).as(report).isLessThan(0.01);
+      assertThat(Math.abs(bias)).as(report).isLessThan(0.002);
       assertThat(deviation).as(report).isLessThan(0.06);
     }
   }
 
-  private static double[] lateUpdates(RuleSpec spec, Storage storage, double mean, double spread) {
-    Layer layer = new Layer("w", storage, new double[LENGTH]);
-    Setup setup = new Setup(spec, storage).withoutDecay();
-    // The weights stay at 0 until the window, where they then hold its updates in full precision.
-    Optimizer optimizer =
-        setup.optimizer(layer).learningRate(step -> step < STEPS - WINDOW ? 0 : 1e-3).build();
-    for (int step = 0; step < STEPS; step++) {
-      double[] gradient = noise(LENGTH, step);
-      for (int i = 0; i < LENGTH; i++) {
-        // Scales across a factor of two put the state at every place between two powers of two.
-        gradient[i] = (mean + spread * gradient[i]) * (1 + (double) i / LENGTH);
-      }
-      layer.setGradient(gradient);
-      optimizer.step();
+  private record Pair(RuleSpec spec, Run full, Run compact) {
+    Pair(RuleSpec spec, float[] gradient) {
+      this(spec, new Run(spec, Storage.FLOAT, gradient), new Run(spec, Storage.BFLOAT16, gradient));
     }
-    return layer.weights();
+
+    void step() {
+      full.optimizer.step();
+      compact.optimizer.step();
+    }
+  }
+
+  /** The weights stay at 0 until the window, where they then hold its updates in full precision. */
+  private static final class Run {
+    final float[] weights = new float[LENGTH];
+    final Optimizer optimizer;
+
+    Run(RuleSpec spec, Storage storage, float[] gradient) {
+      optimizer =
+          Optimizer.builder(new Setup(spec, storage).withoutDecay().spec().rule())
+              .learningRate(step -> step < STEPS - WINDOW ? 0 : 1e-3)
+              .statePrecision(storage.precision())
+              .add(Parameter.of("w", weights, gradient))
+              .build();
+    }
+
+    double[] updates() {
+      return IntStream.range(0, LENGTH).mapToDouble(i -> weights[i]).toArray();
+    }
   }
 
   private static double dot(double[] a, double[] b) {

@@ -107,7 +107,7 @@ class FreezingTest {
     Optimizer optimizer = busy.optimizer(Adam.defaults(), 0.1).clipNorm(1).build();
     optimizer.freeze(busy.parameter, busy.parameter);
     busy.fillGradient(1);
-    assertThat(optimizer.step()).isEqualTo(new StepResult(true, 0, 0.1));
+    assertThat(optimizer.step()).isEqualTo(new StepResult(true, 0, Double.NaN));
     assertThat(busy.weights()).containsOnly(0);
     assertThat(optimizer.stepCount(busy.parameter)).isZero();
   }

@@ -91,6 +91,15 @@ final class Layer {
     ((RowGradient<Object>) rows).add(indices, typed(values));
   }
 
+  /**
+   * Adds to one row at each call, and allocates nothing, so that threads meet inside the library.
+   */
+  @SuppressWarnings("unchecked") // The values are converted to the type of the rows.
+  Runnable adder(int row, double... values) {
+    Object typed = typed(values);
+    return () -> ((RowGradient<Object>) rows).add(row, typed, 0);
+  }
+
   RowGradient<?> rows() {
     return rows;
   }

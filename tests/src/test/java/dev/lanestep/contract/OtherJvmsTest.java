@@ -1,9 +1,12 @@
 package dev.lanestep.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.File;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -26,8 +29,9 @@ class OtherJvmsTest {
   @ParameterizedTest
   @ValueSource(ints = {16, 32, 64})
   void everyVectorWidthGivesTheSameBits(int maxBytes) throws Exception {
+    assumeTrue(maxBytes <= widestVectorBytes(), "this processor has no such vectors");
     ChildJvm output = run(Fingerprint.class, MODULE, VECTOR, "-XX:MaxVectorSize=" + maxBytes);
-    assertRan(output, maxBytes == 16 ? "vector, 128-bit" : "vector, \\d+-bit", "class path");
+    assertRan(output, "vector, " + Byte.SIZE * maxBytes + "-bit", "class path");
     assertThat(log(output)).isEmpty();
   }
 
@@ -80,6 +84,26 @@ class OtherJvmsTest {
     String root = "--add-modules=dev.lanestep";
     assertRan(run(Fingerprint.class, modules, root, MODULE, VECTOR), "vector, .*", "module path");
     assertRan(run(Fingerprint.class, modules, root), "scalar: .*--add-modules.*", "module path");
+  }
+
+  /** The JVM lowers a request to what the processor has. */
+  private int widestVectorBytes() throws IOException, InterruptedException {
+    return Integer.parseInt(
+        run(WidestVector.class, "-XX:MaxVectorSize=64").out().stream()
+            .reduce((first, last) -> last)
+            .orElseThrow());
+  }
+
+  /** Asks the JVM itself, so that a back end that chose too narrow a width is not excused. */
+  static final class WidestVector {
+    private WidestVector() {}
+
+    public static void main(String[] args) {
+      System.out.println(
+          ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+              .getVMOption("MaxVectorSize")
+              .getValue());
+    }
   }
 
   private ChildJvm run(Class<?> main, String... flags) throws IOException, InterruptedException {

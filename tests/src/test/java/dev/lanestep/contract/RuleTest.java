@@ -48,7 +48,7 @@ class RuleTest {
   void optionsAreRefusedOutsideTheirRangesAndWorkAtTheirEnds() {
     checkRange(FRACTIONS, List.of(0.0, 0.999999), List.of(-1e-9, 1.0, NaN));
     checkRange(AMOUNTS, List.of(0.0, 1e30), List.of(-1e-9, 2e30, POSITIVE_INFINITY, NaN));
-    checkRange(EPSILONS, List.of(1e-30, 1e30), List.of(0.0, -1.0, 2e30, NaN));
+    checkRange(EPSILONS, List.of(1e-16, 1e30), List.of(0.0, -1.0, 2e30, NaN));
   }
 
   private static void checkRange(
@@ -70,9 +70,9 @@ class RuleTest {
       assertHarmless(Storage.DOUBLE, rule.apply(1e-46));
     }
     // What counts is epsilon after the first step's bias correction has been folded into it.
-    Adam adam = Adam.defaults().withEpsilon(1e-36);
-    refused(builder(Storage.FLOAT, adam.withEpsilonPlacement(INSIDE_ROOT)), "round to zero");
-    assertHarmless(Storage.FLOAT, adam);
+    Adam adam = Adam.defaults().withEpsilon(1e-36).withEpsilonPlacement(INSIDE_ROOT);
+    refused(builder(Storage.FLOAT, adam), "round to zero");
+    assertHarmless(Storage.FLOAT, adam.withBiasCorrection(false));
   }
 
   @Test

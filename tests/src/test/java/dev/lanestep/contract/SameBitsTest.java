@@ -3,20 +3,15 @@ package dev.lanestep.contract;
 import static dev.lanestep.contract.Numbers.noise;
 import static java.util.function.UnaryOperator.identity;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.lanestep.Adam;
 import dev.lanestep.Optimizer;
 import dev.lanestep.reference.Algorithm;
 import dev.lanestep.reference.RuleSpec;
 import java.util.Arrays;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.Semaphore;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -106,34 +101,6 @@ class SameBitsTest {
   @EnumSource(names = {"DOUBLE", "BFLOAT16", "FLOAT_DIRECT"})
   void theThreadCountChangesNothingForAnyPrecision(Storage storage) {
     compareThreads(new Setup(Algorithm.ADAM.defaults(), storage));
-  }
-
-  @ParameterizedTest
-  @EnumSource(names = {"SGD", "ADAM_W"})
-  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-  void aStepDoesNotWaitForABusyCommonPool(Algorithm algorithm) throws InterruptedException {
-    assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
-    ForkJoinPool pool = ForkJoinPool.commonPool();
-    int workers = pool.getParallelism();
-    CountDownLatch blocked = new CountDownLatch(workers);
-    Semaphore gate = new Semaphore(0);
-    try {
-      for (int i = 0; i < workers; i++) {
-        pool.execute(
-            () -> {
-              blocked.countDown();
-              gate.acquireUninterruptibly();
-            });
-      }
-      blocked.await();
-      int queued = pool.getQueuedSubmissionCount();
-      compareThreads(new Setup(algorithm.defaults(), Storage.FLOAT));
-      assertThat(pool.getQueuedSubmissionCount())
-          .as("calls for help; without any, compareThreads needs a larger model")
-          .isGreaterThan(queued);
-    } finally {
-      gate.release(workers);
-    }
   }
 
   private static void compareThreads(Setup setup) {

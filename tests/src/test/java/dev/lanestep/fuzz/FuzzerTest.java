@@ -68,7 +68,14 @@ class FuzzerTest {
   }
 
   @Test
-  void aSumOfMicroBatchesWhoseNormOverflowsMayBeRefused() {
+  void anUpdaterThatTwoThreadsShareFollowsTheReference() {
+    Subject shared = UpdaterSubject.shared(updater -> updater::apply);
+
+    assertThat(Fuzzer.of(shared).run(0, Long.getLong("lanestep.test.cases", 50))).isEmpty();
+  }
+
+  @Test
+  void microBatchesAreAppliedThoughTheNormOfTheirSumWouldOverflow() {
     TensorSpec tensor =
         new TensorSpec(
             "t3", Precision.DOUBLE, TensorSpec.Storage.ARRAY, 48, 1, TensorSpec.Group.NONE);

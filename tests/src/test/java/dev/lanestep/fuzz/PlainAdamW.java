@@ -11,6 +11,9 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.DoubleUnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Someone else's AdamW, in plain loops: right, or with one of the faults that optimizers have. */
 final class PlainAdamW implements Driver {
@@ -27,6 +30,10 @@ final class PlainAdamW implements Driver {
     SKIPPED_STEP_IS_COUNTED,
     BAD_GRADIENT_IS_NOT_CLEARED,
     FLUSH_STEPS_ON_A_STALE_GRADIENT,
+    FLUSH_IGNORES_NEW_GRADIENTS,
+    FLUSH_LOOKS_AT_A_SAMPLE_ONLY,
+    SECOND_FLUSH_IS_REFUSED,
+    FAILED_STEP_DROPS_MICRO_BATCHES,
     MEAN_OF_MEANS,
     ONE_COUNTER_FOR_ALL
   }
@@ -54,6 +61,12 @@ final class PlainAdamW implements Driver {
   private final Fault fault;
   private final Setup setup;
   private final List<Slot> slots;
+  private DoubleUnaryOperator interceptor = DoubleUnaryOperator.identity();
+
+  /** The gradients as the last micro-batch or flush left them; null after freezing. */
+  private double @Nullable [] seen;
+
+  private boolean flushed;
   private boolean accumulates;
   private double total;
   private long steps;
@@ -86,7 +99,8 @@ final class PlainAdamW implements Driver {
             Feature.SCHEDULES,
             Feature.NON_FINITE,
             Feature.ZEROING,
-            Feature.FREEZING);
+            Feature.FREEZING,
+            Feature.FAILURES);
       }
     };
   }
@@ -101,6 +115,13 @@ final class PlainAdamW implements Driver {
       add(fault == Fault.MEAN_OF_MEANS ? 1 : weight);
     }
     zeroGradients();
+    seen = gradients();
+    flushed = false;
+  }
+
+  @Override
+  public void interceptRates(DoubleUnaryOperator interceptor) {
+    this.interceptor = interceptor;
   }
 
   @Override
@@ -109,6 +130,7 @@ final class PlainAdamW implements Driver {
       throw new IllegalStateException("micro-batches are accumulated");
     }
     slots.get(tensor).frozen = frozen;
+    seen = null;
   }
 
   @Override
@@ -118,14 +140,14 @@ final class PlainAdamW implements Driver {
 
   @Override
   public StepResult step() {
-    double rate = setup.rate().rate(steps);
-    if (total == 0) {
-      if (accumulates && fault != Fault.FLUSH_STEPS_ON_A_STALE_GRADIENT) {
-        return new StepResult(false, Double.NaN, rate);
-      }
-      add(1);
+    if (total == 0 && accumulates && fault != Fault.FLUSH_STEPS_ON_A_STALE_GRADIENT) {
+      return flush();
     }
     List<Slot> active = slots.stream().filter(slot -> !slot.frozen).toList();
+    double rate = active.isEmpty() ? Double.NaN : rate();
+    if (total == 0) {
+      add(1);
+    }
     double[] all =
         active.stream()
             .flatMapToDouble(slot -> Arrays.stream(slot.sum))
@@ -152,12 +174,52 @@ final class PlainAdamW implements Driver {
     if (applies ? !accumulates : fault != Fault.BAD_GRADIENT_IS_NOT_CLEARED) {
       zeroGradients();
     }
-    total = 0;
-    slots.forEach(slot -> Arrays.fill(slot.sum, 0));
+    dropMicroBatches();
     if (!applies && policy == NonFinite.FAIL) {
       throw new ArithmeticException("a bad gradient");
     }
     return new StepResult(applies, norm, rate);
+  }
+
+  private double rate() {
+    double rate = setup.rate().rate(steps);
+    rate = setup.rate().isConstant() ? rate : interceptor.applyAsDouble(rate);
+    if (!(rate >= 0 && Double.isFinite(rate))) {
+      if (fault == Fault.FAILED_STEP_DROPS_MICRO_BATCHES) {
+        dropMicroBatches();
+      }
+      throw new IllegalArgumentException("rate " + rate);
+    }
+    return rate;
+  }
+
+  private StepResult flush() {
+    double[] now = gradients();
+    boolean anew =
+        seen != null && !Arrays.equals(now, seen) && Arrays.stream(now).anyMatch(g -> g != 0);
+    if ((anew && fault != Fault.FLUSH_IGNORES_NEW_GRADIENTS)
+        || (flushed && fault == Fault.SECOND_FLUSH_IS_REFUSED)) {
+      throw new IllegalStateException("nothing is accumulated");
+    }
+    seen = now;
+    flushed = true;
+    return new StepResult(false, Double.NaN, Double.NaN);
+  }
+
+  private double[] gradients() {
+    int stride = fault == Fault.FLUSH_LOOKS_AT_A_SAMPLE_ONLY ? 8 : 1;
+    return slots.stream()
+        .filter(slot -> !slot.frozen)
+        .flatMapToDouble(
+            slot ->
+                IntStream.iterate(0, i -> i < slot.gradient.length, i -> i + stride)
+                    .mapToDouble(i -> slot.gradient[i]))
+        .toArray();
+  }
+
+  private void dropMicroBatches() {
+    total = 0;
+    slots.forEach(slot -> Arrays.fill(slot.sum, 0));
   }
 
   private void update(Slot slot, double rate, double gain) {

@@ -5,10 +5,13 @@ import static dev.lanestep.fuzz.Feature.BFLOAT16;
 import static dev.lanestep.fuzz.Feature.BUFFERS;
 import static dev.lanestep.fuzz.Feature.CHECKPOINTS;
 import static dev.lanestep.fuzz.Feature.CLIPPING;
+import static dev.lanestep.fuzz.Feature.CONCURRENT_CALLS;
 import static dev.lanestep.fuzz.Feature.DOUBLE;
+import static dev.lanestep.fuzz.Feature.FAILURES;
 import static dev.lanestep.fuzz.Feature.FREEZING;
 import static dev.lanestep.fuzz.Feature.GROUPS;
 import static dev.lanestep.fuzz.Feature.NON_FINITE;
+import static dev.lanestep.fuzz.Feature.RATE_SCALES;
 import static dev.lanestep.fuzz.Feature.ROWS;
 import static dev.lanestep.fuzz.Feature.SCHEDULES;
 import static dev.lanestep.fuzz.Feature.SLICES;
@@ -128,6 +131,21 @@ class ReferencePropertiesTest {
   @Property(seed = "20")
   void clippingByValue(@ForAll long seed) {
     everyRowFollowsTheReference(seed, VALUE_CLIPPING, ACCUMULATION, CLIPPING, NON_FINITE, ROWS);
+  }
+
+  @Property(seed = "21", tries = 1)
+  void scaledRates(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, RATE_SCALES, GROUPS, SCHEDULES, FREEZING);
+  }
+
+  @Property(seed = "22", tries = 1)
+  void failures(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, FAILURES, SCHEDULES, ACCUMULATION, ZEROING, ROWS);
+  }
+
+  @Property(seed = "23", tries = 1)
+  void twoThreads(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, CONCURRENT_CALLS, FAILURES, SCHEDULES, CHECKPOINTS);
   }
 
   private static void everyRowFollowsTheReference(long seed, Feature... features) {

@@ -12,6 +12,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,11 +34,37 @@ class WrongOptimizersTest {
     Fuzzer fuzzer = Fuzzer.of(PlainAdamW.with(fault));
     Failure failure = fuzzer.run(0, CASES).orElseThrow();
 
-    assertThat(failure.cause()).isNull();
+    assertThat(failure.cause() != null)
+        .as("the subject threw")
+        .isEqualTo(fault == Fault.SECOND_FLUSH_IS_REFUSED);
     assertThat(failure.scenario().calls()).hasSizeLessThanOrEqualTo(6);
     assertThat(failure.scenario().setup().tensors()).hasSize(1);
-    assertThat(fuzzer.check(failure.seed())).contains(failure);
+    assertThat(fuzzer.check(failure.seed()).orElseThrow()).hasToString(failure.toString());
     assertThat(Fuzzer.of(PlainAdamW.with(Fault.NONE)).check(0, failure.scenario())).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFaultPlantedInLanestepIsCaught(FaultyDriver.Fault fault) {
+    Subject wrong = (setup, tensors) -> new FaultyDriver(fault, setup, tensors);
+
+    assertThat(problem(wrong, fault.features.toArray(Feature[]::new))).contains(fault.finding);
+  }
+
+  @Test
+  void aSharedUpdaterThatKeepsTheRateInAFieldIsCaught() {
+    Subject wrong =
+        UpdaterSubject.shared(
+            updater -> {
+              AtomicReference<Double> field = new AtomicReference<>();
+              return (step, rate, scale, operands) -> {
+                field.set(rate);
+                LockSupport.parkNanos(200_000);
+                return updater.apply(step, field.get(), scale, operands);
+              };
+            });
+
+    assertThat(Fuzzer.of(wrong).run(0, CASES).orElseThrow().problem()).contains("weight: ");
   }
 
   @Test
