@@ -1,187 +1,226 @@
 package dev.lanestep;
 
-import dev.lanestep.SafetensorsHeader.Entry;
+import static dev.lanestep.SavedArray.ACCUMULATED_ROWS;
+import static dev.lanestep.SavedArray.key;
+
+import dev.lanestep.SavedRun.Form;
+import dev.lanestep.SavedRun.Member;
+import dev.lanestep.SavedRun.Pending;
+import dev.lanestep.internal.safetensors.Dtype;
+import dev.lanestep.internal.safetensors.Header;
+import dev.lanestep.internal.safetensors.Header.Entry;
+import dev.lanestep.internal.safetensors.SafetensorsReader;
+import dev.lanestep.internal.safetensors.Tile;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntConsumer;
 
 /**
- * Loads a checkpoint: the constructor checks everything, and only {@link #apply} changes anything.
+ * Loads a checkpoint. The constructor checks and allocates everything, and changes nothing; {@link
+ * #apply} allocates nothing.
  */
 final class CheckpointLoader {
-  /** What the file says of one parameter; {@code rows} are those of a sparse accumulator. */
-  private record Restored(
-      SavedTensor<?> saved, long steps, boolean frozen, boolean pending, int rows) {}
+  private record Placed(SavedArray array, Entry entry) {}
 
-  private final Model model;
+  private final EngineAccess engine;
+  private final CheckpointIndex index;
   private final SafetensorsReader file;
-  private final CheckpointMetadata metadata;
   private final Map<String, Rule> matchedRules = new HashMap<>();
-  private final List<Restored> parameters = new ArrayList<>();
-  private final List<Section> sections = new ArrayList<>();
-  private final Layout layout;
-  private final long steps;
-  private final boolean accumulating;
-  private final double unit;
-  private final double total;
-  private final double scale;
+  private final Tile tile = new Tile();
+  private final SavedRun run;
 
-  private CheckpointLoader(FileInput.Reads reads, long size, Model model) throws IOException {
-    this.model = model;
-    Keys keys = new Keys(model);
-    file = new SafetensorsReader(reads, size, model.maxThreads, keys);
-    metadata = new CheckpointMetadata(file.header);
-    file.verify(metadata::checkFormat); // First, so that damage is not reported as some mismatch.
-    steps = metadata.count(Keys.STEP);
-    accumulating = metadata.flag(Keys.ACCUMULATING);
-    unit = metadata.amount(Keys.UNIT);
-    total = metadata.amount(Keys.TOTAL);
-    scale = file.header.value(Keys.SCALE) == null ? 1 : metadata.amount(Keys.SCALE);
+  /** In the order of the file. */
+  private final List<Placed> arrays = new ArrayList<>();
+
+  /** For each parameter that has a sparse accumulator, its rows. */
+  private final int[][] pendingRows;
+
+  private final InputStream data;
+
+  private CheckpointLoader(RandomAccessFile source, EngineAccess engine) throws IOException {
+    this.engine = engine;
+    SavedRun current = engine.describe(0);
+    index = new CheckpointIndex(current);
+    file = new SafetensorsReader(source, current.longestKey(), index);
+    checkFormat();
+    long dataBytes = file.verify(); // First, so that damage is not reported as some mismatch.
+    run = new SavedRun(index.count(SavedRun.STEP), readPending(), new ArrayList<>());
+    for (Member member : current.members()) {
+      run.members().add(match(member.form()));
+    }
+    for (SavedArray array : run.arrays()) {
+      arrays.add(match(array));
+    }
+    if (index.stranger != null) {
+      throw new IOException("it has " + index.stranger + ", which this optimizer lacks");
+    }
+    arrange(dataBytes);
+    pendingRows = new int[run.members().size()][];
+    for (Placed placed : arrays) {
+      if (placed.array.role().equals(ACCUMULATED_ROWS)) {
+        pendingRows[placed.array.parameter()] = readRows(placed.array, file.peek(placed.entry));
+      }
+    }
+    data = file.data();
+    engine.prepareToLoad(run);
+  }
+
+  /** Returns the file's step count. */
+  static long load(RandomAccessFile source, Path path, EngineAccess engine) throws IOException {
+    CheckpointLoader loader;
+    try {
+      loader = new CheckpointLoader(source, engine);
+    } catch (IOException e) {
+      throw CheckpointWriter.failure("cannot load " + path, e);
+    }
+    try {
+      loader.apply();
+    } catch (IOException e) {
+      throw CheckpointWriter.failure(
+          "the optimizer needs another load, as it read only part of " + path, e);
+    }
+    return loader.run.steps();
+  }
+
+  private void apply() throws IOException {
+    engine.beginLoad(run, pendingRows);
+    for (int i = 0; i < arrays.size(); i++) {
+      SavedArray array = arrays.get(i).array;
+      for (int at = 0, count; at < array.length(); at += count) {
+        count = Math.min(Tile.LENGTH, array.length() - at);
+        tile.read(data, array.dtype(), count);
+        if (array.dtype() != Dtype.I32) {
+          engine.write(array, at, count, tile);
+        } else if (!Arrays.equals(
+            tile.ints, 0, count, pendingRows[array.parameter()], at, at + count)) {
+          throw SafetensorsReader.changed(); // No checksum covered the first reading of the rows.
+        }
+      }
+    }
+    file.checkUnchanged();
+    engine.endLoad();
+  }
+
+  /** Refuses what is not a checkpoint, or is one from the future. */
+  private void checkFormat() throws IOException {
+    if (!SavedRun.FORMAT_NAME.equals(index.find(SavedRun.FORMAT))) {
+      throw new IOException("it is not a Lanestep checkpoint, or its header is damaged");
+    }
+    long version = index.count(SavedRun.VERSION);
+    if (version == 0) {
+      throw index.invalid(SavedRun.VERSION);
+    }
+    if (version > SavedRun.FORMAT_VERSION) {
+      throw new IOException(
+          "it has format version %s, newer than this release of Lanestep, which reads up to %s"
+              .formatted(version, SavedRun.FORMAT_VERSION));
+    }
+  }
+
+  private Pending readPending() throws IOException {
+    boolean accumulating = index.flag(SavedRun.ACCUMULATING);
+    double unit = index.amount(SavedRun.UNIT);
+    double total = index.amount(SavedRun.TOTAL);
+    double scale = index.find(SavedRun.SCALE) == null ? 1 : index.amount(SavedRun.SCALE);
+    boolean powerOfTwo = scale == Math.scalb(1.0, Math.getExponent(scale));
     if (total == 0
         ? unit != 0 || scale != 1
-        : !(accumulating && unit > 0 && total >= 1 && scale > 0 && scale <= 1)) {
-      throw SafetensorsHeader.damaged("its accumulation is inconsistent");
+        : !(accumulating && unit > 0 && total >= 1 && powerOfTwo && scale <= 1)) {
+      throw Header.damaged("its accumulation is inconsistent");
     }
-    for (SavedTensor<?> saved : keys.tensors) {
-      parameters.add(match(saved));
-    }
-    if (file.header.stranger != null) {
-      throw new IOException(
-          "it has " + keys.describeUnknown(file.header.stranger) + ", which this optimizer lacks");
-    }
-    layout = file.arrange(sections);
-    for (Restored parameter : parameters) {
-      readRows(parameter, row -> {});
-    }
+    return new Pending(accumulating, unit, total, scale);
   }
 
-  static FileChannel open(Path path) throws IOException {
-    // A pipe could not be read twice, and opening one might never return.
-    if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
-      throw new IOException("cannot load " + path + ": it is a directory or a device, not a file");
+  private Member match(Form form) throws IOException {
+    String name = form.name();
+    if (index.find(key(SavedArray.WEIGHTS, name)) == null) {
+      throw new IOException("it has no parameter \"" + name + "\"");
     }
-    return FileChannel.open(path);
-  }
-
-  /** Loads the file that {@code reads} reads, and returns its step count. */
-  static long load(
-      FileInput.Reads reads, long size, Path path, Model model, Accumulation accumulation)
-      throws IOException {
-    String failure = "cannot load " + path;
-    try {
-      CheckpointLoader loader = new CheckpointLoader(reads, size, model);
-      failure = "the optimizer needs another load, as it read only part of " + path;
-      loader.apply(accumulation);
-      return loader.steps;
-    } catch (IOException e) {
-      throw CheckpointWriter.failure(failure, e);
-    }
-  }
-
-  private void apply(Accumulation accumulation) throws IOException {
-    // Allocated first, so that running out of memory here still changes nothing.
-    parameters.stream().filter(Restored::pending).forEach(p -> p.saved.tensor.prepareAccumulator());
-    model.partlyLoaded = true;
-    for (Restored parameter : parameters) {
-      SavedTensor<?> saved = parameter.saved;
-      model.set(saved.tensor, parameter.steps, parameter.frozen);
-      if (parameter.pending && saved.isSparse()) {
-        saved.sparseSum().clear();
-        readRows(parameter, saved::addRow);
-      }
-    }
-    file.read(layout, model.buffers::areReachable);
-    accumulation.restore(accumulating, unit, total, scale);
-    model.partlyLoaded = false;
-  }
-
-  private Restored match(SavedTensor<?> saved) throws IOException {
-    if (!file.header.hasTensor(saved.key(SavedTensor.WEIGHTS))) {
-      throw new IOException("it has no " + saved.tensor.parameter);
-    }
-    matchRule(saved);
-    boolean frozen = metadata.flag(saved.key(SavedTensor.FROZEN));
-    boolean pending = total > 0 && !frozen;
-    matchSections(saved, saved.weightsAndState());
-    int rows = pending && saved.isSparse() ? accumulatedRows(saved) : 0;
-    if (pending) {
-      matchSections(saved, saved.accumulator(rows));
-    }
-    return new Restored(saved, metadata.count(saved.key(SavedTensor.STEP)), frozen, pending, rows);
-  }
-
-  private void matchRule(SavedTensor<?> saved) throws IOException {
-    String text = metadata.text(saved.key(SavedTensor.RULE));
-    Rule rule = saved.tensor.rule;
+    String rule = index.get(key(SavedRun.RULE, name), String.class);
     @SuppressWarnings("ReferenceEquality") // A shortcut, as most parameters share one rule.
-    boolean known = matchedRules.put(text, rule) == rule;
-    String difference = known ? null : RuleJson.difference(text, rule);
+    boolean known = matchedRules.put(rule, form.rule()) == form.rule();
+    String difference = known ? null : RuleJson.difference(rule, form.rule());
     if (difference != null) {
-      throw mismatch(saved, difference);
+      throw mismatch(name, difference);
     }
-  }
-
-  private void matchSections(SavedTensor<?> saved, List<Section> expected) throws IOException {
-    for (Section section : expected) {
-      Entry entry = file.header.entry(section.key());
-      if (!entry.dtype().equals(section.dtype().name())) {
-        throw mismatch(saved, section, "type " + entry.dtype(), "type " + section.dtype());
+    boolean frozen = index.flag(key(SavedRun.FROZEN, name));
+    int rows = 0;
+    if (form.table()
+        && run.pending().total() > 0
+        && !frozen
+        && index.find(key(ACCUMULATED_ROWS, name)) instanceof Entry entry) {
+      if (entry.shape().size() != 1 || entry.shape().get(0) > form.rows()) {
+        throw mismatch(name, "its accumulated rows cannot have " + describe(entry.shape()));
       }
-      if (!entry.shape().equals(section.shape())) {
-        throw mismatch(saved, section, describe(entry.shape()), describe(section.shape()));
+      rows = entry.shape().get(0).intValue();
+    }
+    return new Member(form, index.count(key(SavedRun.STEP, name)), frozen, rows);
+  }
+
+  private Placed match(SavedArray array) throws IOException {
+    Entry entry = index.get(array.key(), Entry.class);
+    if (!array.fits(entry)) {
+      throw mismatch(
+          array.name(),
+          "%s: %s of %s in the file, but %s of %s here"
+              .formatted(
+                  array.role(),
+                  entry.dtype(),
+                  describe(entry.shape()),
+                  array.dtype(),
+                  describe(array.shape())));
+    }
+    return new Placed(array, entry);
+  }
+
+  /** Sorts the arrays as the file has them, and refuses a file that is not made of these alone. */
+  private void arrange(long dataBytes) throws IOException {
+    arrays.sort(
+        Comparator.comparing(
+            Placed::entry, Comparator.comparingLong(Entry::begin).thenComparingLong(Entry::end)));
+    long offset = 0;
+    for (Placed placed : arrays) {
+      long end = offset + placed.array.dtype().bytes(placed.array.shape());
+      if (placed.entry.begin() != offset || placed.entry.end() != end) {
+        throw Header.damaged("the offsets of \"" + placed.array.key() + "\" are wrong");
       }
-      sections.add(section);
+      offset = end;
+    }
+    if (offset != dataBytes || index.tensorCount != arrays.size()) {
+      throw Header.damaged("it has a tensor too many");
     }
   }
 
-  private int accumulatedRows(SavedTensor<?> saved) throws IOException {
-    List<Long> shape = file.header.entry(saved.key(SavedTensor.ACCUMULATED_ROWS)).shape();
-    if (shape.size() != 1 || shape.get(0) > saved.tableRows()) {
-      throw mismatch(saved, "its accumulated rows cannot have " + describe(shape));
+  private int[] readRows(SavedArray array, InputStream in) throws IOException {
+    int[] rows = new int[array.length()];
+    for (int at = 0, count; at < rows.length; at += count) {
+      count = Math.min(Tile.LENGTH, rows.length - at);
+      tile.read(in, Dtype.I32, count);
+      System.arraycopy(tile.ints, 0, rows, at, count);
     }
-    return shape.get(0).intValue();
-  }
-
-  /** Checks the rows of a sparse accumulator, and hands each on. */
-  private void readRows(Restored parameter, IntConsumer action) throws IOException {
-    if (parameter.rows == 0) {
-      return;
-    }
-    SavedTensor<?> saved = parameter.saved;
     BitSet seen = new BitSet();
-    int[] next = new int[1];
-    try (FileInput in = file.peek(saved.key(SavedTensor.ACCUMULATED_ROWS))) {
-      for (int slot = 0; slot < parameter.rows; slot++) {
-        in.move(Dtype.I32, next, 0, 1);
-        int row = next[0];
-        if (row < 0 || row >= saved.tableRows() || seen.get(row)) {
-          throw mismatch(saved, "its accumulated row " + row + " is out of range or repeated");
-        }
-        seen.set(row);
-        action.accept(row);
+    for (int row : rows) {
+      if (row < 0 || row >= run.members().get(array.parameter()).form().rows() || seen.get(row)) {
+        throw mismatch(array.name(), "its accumulated row " + row + " is out of range or repeated");
       }
+      seen.set(row);
     }
+    return rows;
   }
 
   private static String describe(List<Long> shape) {
     return shape.size() == 1 ? "length " + shape.get(0) : "shape " + shape;
   }
 
-  private static IOException mismatch(
-      SavedTensor<?> saved, Section section, String there, String here) {
-    String role = section.key().role();
-    return mismatch(saved, "%s: %s in the file, but %s here".formatted(role, there, here));
-  }
-
-  private static IOException mismatch(SavedTensor<?> saved, String difference) {
-    return new IOException(saved.tensor.parameter + ": " + difference);
+  private static IOException mismatch(String name, String difference) {
+    return new IOException("parameter \"" + name + "\": " + difference);
   }
 }

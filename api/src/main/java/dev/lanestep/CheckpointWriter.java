@@ -1,35 +1,58 @@
 package dev.lanestep;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.lanestep.SavedRun.Member;
+import dev.lanestep.SavedRun.Pending;
+import dev.lanestep.internal.safetensors.AtomicFile;
+import dev.lanestep.internal.safetensors.Header;
+import dev.lanestep.internal.safetensors.SafetensorsWriter;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 
-/** Saves an optimizer in the format that docs/checkpoints.md describes. */
+/** Saves a run. */
 final class CheckpointWriter {
-  static final String FORMAT = "lanestep";
-  static final int VERSION = 1;
+  /** More than a parameter adds to the header for each character of its longest key. */
+  private static final long BYTES_PER_CHARACTER = 100;
 
-  private final List<SavedTensor<?>> tensors;
-  private final Accumulation accumulation;
-  private final long steps;
+  private CheckpointWriter() {}
 
-  private CheckpointWriter(Model model, Accumulation accumulation, long steps) {
-    this.tensors = new Keys(model).tensors;
-    this.accumulation = accumulation;
-    this.steps = steps;
-  }
-
-  static void save(Path path, Model model, Accumulation accumulation, long steps)
+  static void save(Path path, EngineAccess engine, long steps, NonFinite policy)
       throws IOException {
     try {
-      CheckpointWriter checkpoint = new CheckpointWriter(model, accumulation, steps);
-      SafetensorsWriter file =
-          new SafetensorsWriter(checkpoint::writeMetadata, checkpoint.sections());
-      AtomicFile.replace(path, channel -> file.write(channel, model.workspace));
+      SavedRun run = engine.describe(steps);
+      SafetensorsWriter<SavedArray> file = layOut(run);
+      Divergence divergence = new Divergence(engine, policy);
+      AtomicFile.replace(
+          path,
+          out -> {
+            file.write(out, divergence::readAndInspect);
+            divergence.checkMayReplace(path, run.longestKey());
+          });
     } catch (IOException e) {
       throw failure("cannot save " + path, e);
+    }
+  }
+
+  /** Refuses a model whose header could pass its limit at any moment of a run. */
+  static void checkSavable(EngineAccess engine) {
+    SavedRun run = engine.describe(0);
+    if (BYTES_PER_CHARACTER * run.longestKey() * run.members().size() <= Header.MAX_BYTES) {
+      return;
+    }
+    double longest = Double.MIN_NORMAL; // No other number has more characters.
+    List<Member> members =
+        run.members().stream()
+            .map(member -> new Member(member.form(), Long.MAX_VALUE, false, member.form().rows()))
+            .toList();
+    try {
+      layOut(new SavedRun(Long.MAX_VALUE, new Pending(false, longest, longest, longest), members));
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "a checkpoint of these %d parameters could not be saved, as %s; join small parameters"
+                  .formatted(members.size(), e.getMessage())
+              + " into one array or table, or shorten their names",
+          e);
     }
   }
 
@@ -39,42 +62,36 @@ final class CheckpointWriter {
     return new IOException(what + ": " + (plain ? cause.getMessage() : cause), cause);
   }
 
-  private List<Section> sections() {
-    List<Section> sections = new ArrayList<>();
-    for (SavedTensor<?> saved : tensors) {
-      sections.addAll(saved.weightsAndState());
-      if (accumulation.total > 0 && !saved.tensor.frozen) {
-        sections.addAll(saved.accumulator(saved.isSparse() ? saved.sparseSum().touchedRows() : 0));
-      }
-    }
-    return sections;
+  private static SafetensorsWriter<SavedArray> layOut(SavedRun run) throws IOException {
+    return new SafetensorsWriter<>(json -> writeMetadata(json, run), run.arrays());
   }
 
   @SuppressWarnings("ReferenceEquality") // A shortcut, as neighbours mostly share one rule.
-  private void writeMetadata(JsonGenerator json) throws IOException {
-    write(json, Keys.FORMAT, FORMAT);
-    write(json, Keys.VERSION, VERSION);
-    write(json, Keys.STEP, steps);
-    write(json, Keys.ACCUMULATING, accumulation.used());
-    write(json, Keys.UNIT, accumulation.unit);
-    write(json, Keys.TOTAL, accumulation.total);
-    if (accumulation.scale != 1) {
-      write(json, Keys.SCALE, accumulation.scale);
+  private static void writeMetadata(JsonGenerator json, SavedRun run) throws IOException {
+    write(json, SavedRun.FORMAT, SavedRun.FORMAT_NAME);
+    write(json, SavedRun.VERSION, SavedRun.FORMAT_VERSION);
+    write(json, SavedRun.STEP, run.steps());
+    write(json, SavedRun.ACCUMULATING, run.pending().accumulating());
+    write(json, SavedRun.UNIT, run.pending().unit());
+    write(json, SavedRun.TOTAL, run.pending().total());
+    if (run.pending().scale() != 1) {
+      write(json, SavedRun.SCALE, run.pending().scale());
     }
     Rule rule = null;
     String ruleText = "";
-    for (SavedTensor<?> saved : tensors) {
-      if (saved.tensor.rule != rule) {
-        rule = saved.tensor.rule;
+    for (Member member : run.members()) {
+      if (member.form().rule() != rule) {
+        rule = member.form().rule();
         ruleText = RuleJson.write(rule);
       }
-      write(json, saved.key(SavedTensor.RULE), ruleText);
-      write(json, saved.key(SavedTensor.STEP), saved.tensor.cohort.steps);
-      write(json, saved.key(SavedTensor.FROZEN), saved.tensor.frozen);
+      String name = member.form().name();
+      write(json, SavedArray.key(SavedRun.RULE, name), ruleText);
+      write(json, SavedArray.key(SavedRun.STEP, name), member.steps());
+      write(json, SavedArray.key(SavedRun.FROZEN, name), member.frozen());
     }
   }
 
-  private static void write(JsonGenerator json, Key key, Object value) throws IOException {
-    json.writeStringField(key.toString(), value.toString());
+  private static void write(JsonGenerator json, String key, Object value) throws IOException {
+    json.writeStringField(key, value.toString());
   }
 }

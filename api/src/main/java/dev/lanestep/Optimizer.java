@@ -1,7 +1,8 @@
 package dev.lanestep;
 
+import dev.lanestep.internal.safetensors.SafetensorsReader;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,6 +36,7 @@ public final class Optimizer {
   private final boolean needsNorm;
   private final Model model;
   private final Accumulation accumulation = new Accumulation();
+  private final EngineAccess engine;
   private final ReentrantLock turn = new ReentrantLock(/* fair= */ true);
   private volatile long stepCount;
 
@@ -48,6 +50,8 @@ public final class Optimizer {
         onNonFinite != NonFinite.UNCHECKED
             || clipNorm < Double.POSITIVE_INFINITY
             || model.tensors.stream().anyMatch(tensor -> tensor.rule.dampedByNorm());
+    this.engine = new EngineAccess(model, accumulation);
+    CheckpointWriter.checkSavable(engine);
   }
 
   /** Starts to describe an optimizer that applies {@code rule}. */
@@ -127,6 +131,7 @@ public final class Optimizer {
     if (fault == null) {
       passes.update(gain, Math.min(norm, clipNorm), accumulated, zeroGradients && !accumulated);
       stepCount = steps + 1;
+      engine.noteStep(learningRate, Math.min(norm, clipNorm));
     } else if (zeroGradients) {
       passes.clearGradients();
     }
@@ -212,12 +217,14 @@ public final class Optimizer {
   /**
    * Writes the weights, state, counters and any accumulated micro-batches to a safetensors file. It
    * replaces an existing file atomically and durably; a failure leaves that file as it was.
+   *
+   * @throws IOException if writing fails, or if the run has diverged and would replace a sound file
    */
   public void save(Path path) throws IOException {
     turn.lock();
     try {
       checkUsable();
-      CheckpointWriter.save(Objects.requireNonNull(path, "path"), model, accumulation, stepCount);
+      CheckpointWriter.save(Objects.requireNonNull(path, "path"), engine, stepCount, onNonFinite);
     } finally {
       turn.unlock();
     }
@@ -235,16 +242,16 @@ public final class Optimizer {
    * @throws IOException naming the cause, if the file is unreadable, damaged or does not fit
    */
   public void load(Path path) throws IOException {
-    try (FileChannel channel = CheckpointLoader.open(path)) {
-      load(channel::read, channel.size(), path);
+    try (RandomAccessFile file = SafetensorsReader.open(path)) {
+      load(file, path);
     }
   }
 
-  void load(FileInput.Reads reads, long size, Path path) throws IOException {
+  void load(RandomAccessFile file, Path path) throws IOException {
     awaitTurnToChange();
     try {
       model.buffers.checkReachable();
-      stepCount = CheckpointLoader.load(reads, size, path, model, accumulation);
+      stepCount = CheckpointLoader.load(file, path, engine);
     } finally {
       turn.unlock();
     }

@@ -172,7 +172,7 @@ public final class RowGradient<A> {
     slotOfRow[row] = ++touched;
   }
 
-  private void reserve(int moreRows) {
+  void reserve(int moreRows) {
     long needed = Math.min(rows, (long) touched + moreRows);
     if (needed <= rowOfSlot.length) {
       return;

@@ -1,10 +1,11 @@
 package dev.lanestep;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.lanestep.internal.safetensors.Header;
+import dev.lanestep.internal.safetensors.Json;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.LinkedHashMap;
@@ -13,14 +14,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A rule as a checkpoint records it: a JSON object of its name and its options. */
 final class RuleJson {
-  private static final JsonFactory JSON = new JsonFactory();
   private static final String NAME = "name";
 
   private RuleJson() {}
 
   static String write(Rule rule) throws IOException {
     StringWriter text = new StringWriter();
-    try (JsonGenerator json = JSON.createGenerator(text)) {
+    try (JsonGenerator json = Json.FACTORY.createGenerator(text)) {
       json.writeStartObject();
       json.writeStringField(NAME, rule.name());
       for (Map.Entry<String, Object> option : rule.options.byName().entrySet()) {
@@ -55,9 +55,9 @@ final class RuleJson {
 
   private static Map<String, Object> parse(String text) throws IOException {
     Map<String, Object> fields = new LinkedHashMap<>();
-    try (JsonParser json = JSON.createParser(text)) {
+    try (JsonParser json = Json.FACTORY.createParser(text)) {
       if (json.nextToken() != JsonToken.START_OBJECT) {
-        throw SafetensorsHeader.damaged("a rule is not an object");
+        throw Header.damaged("a rule is not an object");
       }
       for (String field; (field = json.nextFieldName()) != null; ) {
         JsonToken token = json.nextToken();
@@ -69,7 +69,7 @@ final class RuleJson {
         }
       }
     } catch (JsonProcessingException e) {
-      throw SafetensorsHeader.damaged("a rule is not JSON: " + e.getOriginalMessage());
+      throw Header.damaged("a rule is not JSON: " + e.getOriginalMessage());
     }
     return fields;
   }

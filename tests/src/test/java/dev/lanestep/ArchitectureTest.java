@@ -87,11 +87,24 @@ class ArchitectureTest {
         .onlyDependOnClassesThat(
             resideInAnyPackage(
                 "dev.lanestep",
+                "dev.lanestep.internal..",
                 "dev.lanestep.minimize",
                 "dev.lanestep.kernel",
                 "java..",
                 "com.fasterxml.jackson.core..",
                 "org.jspecify.."))
+        .check(API);
+  }
+
+  @Test
+  void theFileFormatKnowsNothingOfOptimizers() {
+    String format = "dev.lanestep.internal.safetensors";
+    classes()
+        .that()
+        .resideInAPackage(format)
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(format, "java..", "com.fasterxml.jackson.core..", "org.jspecify..")
         .check(API);
   }
 

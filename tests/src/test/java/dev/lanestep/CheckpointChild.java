@@ -1,8 +1,10 @@
 package dev.lanestep;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import dev.lanestep.contract.ChildJvm;
 import java.io.IOException;
 import java.lang.ref.Reference;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -31,6 +33,15 @@ final class CheckpointChild {
         System.out.println(Backend.describe());
       }
       case "headroom" -> printHeadroom(file);
+      case "long-name" -> {
+        // Past the limit that later versions of Jackson put on names.
+        Optimizer optimizer = sgd(Parameter.of("w".repeat(100_000), new float[1], new float[1]));
+        optimizer.save(file);
+        report(() -> optimizer.load(file));
+        System.out.println(new JsonFactory().version());
+      }
+      case "hook" -> saveWhileShuttingDown(file);
+      case "starve" -> loadWhileStarved(file);
       case "huge" -> roundTripHugeTensor(file);
       default -> throw new IllegalArgumentException(arguments[0]);
     }
@@ -73,6 +84,48 @@ final class CheckpointChild {
     }
   }
 
+  /** Goes on stepping while the hook saves. */
+  private static void saveWhileShuttingDown(Path file) {
+    Optimizer optimizer = new Countdown().optimizer;
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> report(() -> optimizer.save(file))));
+    while (true) {
+      optimizer.step();
+      if (optimizer.stepCount() == 10) {
+        new Thread(() -> System.exit(0)).start();
+      }
+    }
+  }
+
+  /** The file has 4 MB of accumulated rows, for which the loading optimizer has no room yet. */
+  private static void loadWhileStarved(Path file) throws IOException {
+    int rows = 1000;
+    float[] weights = new float[rows * rows];
+    RowGradient<float[]> gradient = RowGradient.ofFloats(rows, rows);
+    Parameter table = Parameter.ofRows("table", weights, gradient);
+    Optimizer saved = sgd(table);
+    saved.step();
+    for (int row = 0; row < rows; row++) {
+      gradient.add(row, weights, 0);
+    }
+    saved.accumulate(1);
+    saved.save(file);
+    saved.load(file); // Loads the classes.
+    gradient.clear();
+    weights[0] = 7;
+    Optimizer starved = sgd(table);
+    Runnable checkUntouched =
+        () -> {
+          if (weights[0] != 7 || starved.stepCount(table) != 0) {
+            Runtime.getRuntime().halt(1);
+          }
+        };
+    double freed = headroom(() -> starved.load(file), checkUntouched);
+    System.out.println("ran out: " + (freed > 2));
+    Path again = file.resolveSibling("again");
+    starved.save(again);
+    System.out.println("the same file: " + (Files.mismatch(file, again) < 0));
+  }
+
   private static void roundTripHugeTensor(Path file) throws IOException {
     float[] weights = new float[PAST_2_GB];
     float[] after = {7};
@@ -103,12 +156,12 @@ final class CheckpointChild {
     for (Call call : List.<Call>of(() -> optimizer.save(file), () -> optimizer.load(file))) {
       call.run(); // Loads the classes.
       optimizer.step();
-      System.out.println(headroom(call));
+      System.out.println(headroom(call, () -> {}));
     }
   }
 
   /** Fills the heap, frees it in steps until the call succeeds, and returns the megabytes freed. */
-  private static double headroom(Call call) throws IOException {
+  private static double headroom(Call call, Runnable afterFailure) throws IOException {
     byte[][] ballast = new byte[(int) (Runtime.getRuntime().maxMemory() / BALLAST_BYTES)][];
     int filled = 0;
     try {
@@ -124,7 +177,7 @@ final class CheckpointChild {
         call.run();
         return freed * BALLAST_BYTES / 1e6;
       } catch (OutOfMemoryError tooLittle) {
-        // Free more.
+        afterFailure.run();
       } finally {
         Reference.reachabilityFence(ballast);
       }

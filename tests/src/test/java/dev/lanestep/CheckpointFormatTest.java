@@ -2,9 +2,12 @@ package dev.lanestep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -87,6 +90,28 @@ class CheckpointFormatTest {
     optimizer.step();
     optimizer.load(file);
     assertThat(optimizer.stepCount()).isZero();
+  }
+
+  /** A character of this name takes 6 bytes, in 5 keys, and in a sixth while it accumulates. */
+  @Test
+  void aModelWhoseHeaderCouldPassTheLimitIsRefusedWhenItIsBuilt() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> optimizer("\0".repeat(2_777_778)))
+        .withMessageContainingAll("could not be saved", "join small parameters");
+    assertThat(optimizer("\0".repeat(2_777_700)).step().applied()).isTrue();
+  }
+
+  @Test
+  void aCheckpointInAnArchiveLoads() throws IOException {
+    Optimizer saved = optimizer("w");
+    saved.step();
+    saved.save(file);
+    Path archive = file.resolveSibling("run.zip");
+    try (FileSystem zip = FileSystems.newFileSystem(archive, Map.of("create", "true"))) {
+      Optimizer loaded = optimizer("w");
+      loaded.load(Files.copy(file, zip.getPath("run")));
+      assertThat(loaded.stepCount()).isEqualTo(1);
+    }
   }
 
   private static Optimizer optimizer(String name) {

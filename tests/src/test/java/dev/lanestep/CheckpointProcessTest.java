@@ -8,6 +8,7 @@ import dev.lanestep.CheckpointChild.Countdown;
 import dev.lanestep.contract.ChildJvm;
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -27,6 +29,8 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.NullSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only another JVM can show: kills, a full disk, a small heap, another back end. */
 class CheckpointProcessTest {
@@ -35,6 +39,9 @@ class CheckpointProcessTest {
 
   @TempDir Path directory;
   private Path file;
+
+  /** The version of jackson-core that children get, if not the one that the tests have. */
+  private String jackson;
 
   @BeforeEach
   void nameFile() {
@@ -126,8 +133,20 @@ class CheckpointProcessTest {
     assertThat(file).hasSameBinaryContentAs(uninterrupted);
   }
 
-  @Test
-  void oversizedHeadersAreRefusedInASmallHeap() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"2.14.3", "2.15.4"})
+  void anOlderJacksonSavesAndLoads(String version) throws Exception {
+    jackson = version;
+    resumesOnTheScalarBackEnd(StatePrecision.FULL);
+    assertThat(output(command("64m", "long-name", file))).containsExactly("done", version);
+  }
+
+  /** Older versions of Jackson have fewer limits of their own. */
+  @ParameterizedTest
+  @NullSource
+  @ValueSource(strings = {"2.14.3", "2.15.4"})
+  void oversizedHeadersAreRefusedInASmallHeap(String version) throws Exception {
+    jackson = version;
     String metadata = "{\"__metadata__\":{";
     String entry = "\":{\"dtype\":\"U8\",\"shape\":[0],\"data_offsets\":[0,0]},";
     String letters = "x".repeat(100);
@@ -136,28 +155,50 @@ class CheckpointProcessTest {
         List.of(
             declaring(100_000_001),
             declaring(Long.MAX_VALUE),
-            header("{\"a\":", i -> "[".repeat(100), ""),
-            header("{", i -> "\"a\":{".repeat(20), ""),
             header("{\"", i -> letters, "\":{}}"),
             header(metadata + "\"format\":\"", i -> letters, "\"}}"),
+            header(metadata + "\"notes\":\"", i -> letters, "\"}}"),
             header("{\"a\":{\"shape\":[", i -> "1,".repeat(50), "1]}}"),
             header("{\"a\":{\"shape\":[", i -> digits, "]}}"));
+    List<Path> nested =
+        List.of(
+            header("{\"a\":", i -> "[".repeat(100), ""),
+            header("{", i -> "\"a\":{".repeat(20), ""));
     List<Path> foreign =
         List.of(
-            header(metadata + "\"notes\":\"", i -> letters, "\"}}"),
             header(metadata, i -> "\"" + i + letters + "\":\"\",", "\"\":\"\"}}"),
             header("{", i -> "\"" + i + entry, "\"__metadata__\":{}}"),
             header("{", i -> "\"" + i + entry.replace("U8", letters + i), "\"__metadata__\":{}}"));
 
-    List<String> command = command(SMALL_HEAP, "load");
-    Stream.concat(pastLimits.stream(), foreign.stream()).forEach(f -> command.add(f.toString()));
-    List<String> messages = output(command);
+    assertRefusedInASmallHeap(pastLimits, "header is past a limit");
+    assertRefusedInASmallHeap(nested, "header is damaged: expected");
+    assertRefusedInASmallHeap(foreign, "not a Lanestep checkpoint");
+  }
 
-    assertThat(messages).hasSize(pastLimits.size() + foreign.size());
-    assertThat(messages.subList(0, pastLimits.size()))
-        .allSatisfy(message -> assertThat(message).contains("header is past a limit"));
-    assertThat(messages.subList(pastLimits.size(), messages.size()))
-        .allSatisfy(message -> assertThat(message).contains("not a Lanestep checkpoint"));
+  private void assertRefusedInASmallHeap(List<Path> files, String cause) throws Exception {
+    List<String> command = command(SMALL_HEAP, "load");
+    files.forEach(each -> command.add(each.toString()));
+    assertThat(output(command))
+        .hasSameSizeAs(files)
+        .allSatisfy(message -> assertThat(message).contains(cause));
+  }
+
+  @Test
+  void aShutdownHookSavesAWholeStep() throws Exception {
+    assertThat(output(command("64m", "hook", file))).containsExactly("done");
+    Countdown reader = new Countdown();
+    reader.optimizer.load(file);
+    assertThat(reader.optimizer.stepCount()).isPositive();
+    float[] expected = new float[reader.weights.length];
+    Arrays.fill(expected, (float) -reader.optimizer.stepCount());
+    assertThat(Arrays.mismatch(reader.weights, expected)).isEqualTo(-1);
+  }
+
+  @Test
+  void aLoadThatRunsOutOfMemoryChangesNothing() throws Exception {
+    List<String> command = command("48m", "starve", file);
+    command.addAll(1, List.of("-XX:+UseSerialGC", "-Xmn2m"));
+    assertThat(output(command)).containsExactly("ran out: true", "the same file: true");
   }
 
   @Test
@@ -179,7 +220,15 @@ class CheckpointProcessTest {
     assertThat(Files.size(file)).isGreaterThan(1L << 31);
   }
 
-  private List<String> output(List<String> command) throws IOException, InterruptedException {
+  private List<String> output(List<String> command) throws Exception {
+    if (jackson != null) {
+      Path jar = Path.of(getClass().getResource("/jackson-core-" + jackson + ".jar").toURI());
+      command.set(
+          command.indexOf(ChildJvm.CLASS_PATH),
+          Stream.of(ChildJvm.CLASS_PATH.split(File.pathSeparator))
+              .map(entry -> entry.contains("jackson-core") ? jar.toString() : entry)
+              .collect(Collectors.joining(File.pathSeparator)));
+    }
     ChildJvm child = ChildJvm.run(directory, ChildJvm.launcher(command));
     assertThat(child.exitCode()).as("%s", child).isZero();
     return child.out();

@@ -7,16 +7,17 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchIOException;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whenever a load fails, the optimizer is either untouched or refuses to go on. */
 class CheckpointReadFailureTest {
@@ -60,8 +61,8 @@ class CheckpointReadFailureTest {
 
   /** The rows are read on their own as well, outside both checksums. */
   @ParameterizedTest
-  @ValueSource(ints = {1, 99})
-  void aRowThatIsMisreadOnceIsNoticed(int misread) throws IOException {
+  @CsvSource({"1, needs another load", "99, out of range"})
+  void aRowThatIsMisreadOnceIsNoticed(byte misread, String message) throws IOException {
     Path file = directory.resolve("file");
     RowGradient<float[]> gradient = RowGradient.ofFloats(2, 1);
     Parameter table = Parameter.ofRows("table", new float[2], gradient);
@@ -70,31 +71,51 @@ class CheckpointReadFailureTest {
     optimizer.accumulate(1);
     optimizer.save(file);
     long rowsAt = Files.size(file) - 2 * Integer.BYTES;
-    AtomicInteger looks = new AtomicInteger();
-    try (FileChannel channel = FileChannel.open(file)) {
-      FileInput.Reads flaky =
-          (into, position) -> {
-            int count = channel.read(into, position);
-            if (position == rowsAt && looks.incrementAndGet() == 2) {
-              into.putInt(0, misread);
+    try (RandomAccessFile flaky =
+        new RandomAccessFile(file.toFile(), "r") {
+          @Override
+          public int read(byte[] bytes, int offset, int length) throws IOException {
+            boolean rowsAlone = getFilePointer() == rowsAt;
+            int count = super.read(bytes, offset, length);
+            if (rowsAlone) {
+              bytes[offset] = misread;
             }
             return count;
-          };
+          }
+        }) {
       assertThatIOException()
-          .isThrownBy(() -> optimizer.load(flaky, channel.size(), file))
-          .withMessageContaining("needs another load");
+          .isThrownBy(() -> optimizer.load(flaky, file))
+          .withMessageContaining(message);
     }
-    assertThatIllegalStateException().isThrownBy(optimizer::step);
   }
 
   @Test
-  void aHeaderThatCouldNotBeLoadedIsNotSaved() throws IOException {
-    Parameter parameter = Parameter.of("\0".repeat(4_200_000), new float[1], new float[1]);
-    Optimizer optimizer = Optimizer.builder(Sgd.defaults()).learningRate(1).add(parameter).build();
-    assertThatIOException()
-        .isThrownBy(() -> optimizer.save(directory.resolve("file")))
-        .withMessageContaining("past a limit");
-    assertThat(directory).isEmptyDirectory();
+  void anInterruptAtAnyMomentWaitsUntilTheLoadIsDone() throws Exception {
+    Path file = directory.resolve("file");
+    CheckpointRun saved = new CheckpointRun(AdamW.defaults(), FULL, 100_000).run(0, 5).save(file);
+    CheckpointRun victim = new CheckpointRun(AdamW.defaults(), FULL, 100_000).run(0, 7);
+    FutureTask<CheckpointRun> load = new FutureTask<>(() -> victim.load(file));
+    Thread loader = new Thread(load);
+    loader.start();
+    while (!load.isDone()) {
+      loader.interrupt();
+    }
+    assertThat(load.get().run(5, 6).snapshot()).isEqualTo(saved.run(5, 6).snapshot());
+  }
+
+  @Test
+  void anInterruptedThreadSavesAndLoadsAndStaysInterrupted() throws IOException {
+    Path file = directory.resolve("file");
+    CheckpointRun saved = run().run(0, 5);
+    CheckpointRun loaded = run();
+    Thread.currentThread().interrupt();
+    try {
+      saved.save(file);
+      loaded.load(file);
+    } finally {
+      assertThat(Thread.interrupted()).isTrue();
+    }
+    assertThat(loaded.snapshot()).isEqualTo(saved.snapshot());
   }
 
   private void assertRefusesToGoOn(CheckpointRun victim) throws IOException {
@@ -110,15 +131,17 @@ class CheckpointReadFailureTest {
   private static void load(CheckpointRun run, Path file, int read, Mishap mishap)
       throws IOException {
     AtomicInteger reads = new AtomicInteger();
-    try (FileChannel channel = FileChannel.open(file)) {
-      FileInput.Reads failing =
-          (into, position) -> {
+    try (RandomAccessFile failing =
+        new RandomAccessFile(file.toFile(), "r") {
+          @Override
+          public int read(byte[] bytes, int offset, int length) throws IOException {
             if (reads.getAndIncrement() == read) {
               strike(file, mishap);
             }
-            return channel.read(into, position);
-          };
-      run.optimizer.load(failing, channel.size(), file);
+            return super.read(bytes, offset, length);
+          }
+        }) {
+      run.optimizer.load(failing, file);
     }
   }
 

@@ -73,20 +73,6 @@ class CheckpointRefusalTest {
   }
 
   @Test
-  void anInterruptIsNamedThoughItHasNoMessage() {
-    Thread.currentThread().interrupt();
-    try {
-      assertThatIOException()
-          .isThrownBy(() -> victim.save(file))
-          .withMessageContaining("ClosedChannelException");
-      assertThatIOException().isThrownBy(() -> victim.load(file));
-    } finally {
-      assertThat(Thread.interrupted()).isTrue();
-    }
-    assertThat(file).hasBinaryContent(good);
-  }
-
-  @Test
   void aKeyTwice() throws IOException {
     replace("step/empty", "step/dense");
     assertRefused("\"step/dense\" twice");
@@ -154,6 +140,8 @@ class CheckpointRefusalTest {
           accumulating       | false                                | accumulation
           accumulation_total | NaN                                  | "accumulation_total"
           accumulation_total | 0.5                                  | accumulation
+          accumulation_scale | 0.3                                  | accumulation
+          accumulation_scale | 0                                    | accumulation
           accumulation_unit  | 0                                    | accumulation
           rule/dense         | [                                    | a rule
           rule/dense         | {"name":                             | a rule
@@ -175,6 +163,7 @@ class CheckpointRefusalTest {
   @Test
   void anyMissingKey() throws IOException {
     CheckpointEditor whole = new CheckpointEditor(file);
+    whole.metadata.remove("accumulation_scale"); // The only optional one.
     for (ObjectNode part : List.of(whole.metadata, whole.header)) {
       for (String key : part.properties().stream().map(entry -> entry.getKey()).toList()) {
         Files.write(file, good);

@@ -233,10 +233,12 @@ class CheckpointResumeTest {
     first.accumulate(1);
     first.step();
     first.save(file);
-    Optimizer resumed = adam(step -> 1, Parameter.of("w", new float[1], new float[] {1}));
+    float[] gradient = {1};
+    Optimizer resumed = adam(step -> 1, Parameter.of("w", new float[1], gradient));
     resumed.load(file);
 
     assertThat(resumed.step().applied()).isFalse();
+    gradient[0] = 2;
     assertThatIllegalStateException()
         .isThrownBy(resumed::step)
         .withMessageContaining("accumulate(1)");

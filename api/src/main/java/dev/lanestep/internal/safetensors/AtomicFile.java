@@ -1,20 +1,23 @@
-package dev.lanestep;
+package dev.lanestep.internal.safetensors;
 
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.lang.System.Logger.Level;
+import java.nio.channels.Channels;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
-import java.nio.channels.WritableByteChannel;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
@@ -27,6 +30,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Replaces a file so that a crash at any moment leaves the old one or the new one, whole: it writes
@@ -35,10 +39,10 @@ import java.util.concurrent.atomic.AtomicLong;
  * <p>A writer locks its temporary file. The lock dies with the process, which is how a later writer
  * tells what a killed one left behind from work in progress.
  */
-final class AtomicFile {
-  /** Writes a whole file. */
-  interface Contents {
-    void write(WritableByteChannel channel) throws IOException;
+public final class AtomicFile {
+  /** Writes a whole file, and may be asked to start again. */
+  public interface Contents {
+    void write(OutputStream out) throws IOException;
   }
 
   private static final System.Logger LOG = System.getLogger("dev.lanestep");
@@ -49,12 +53,19 @@ final class AtomicFile {
   private static final Duration ABANDONED_AFTER = Duration.ofHours(1);
   private static final int MAX_LINKS = 40;
 
+  /** The pause between attempts doubles from the first to the last, which makes 1.3 s in all. */
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(10);
+
+  private static final Duration LAST_PAUSE = Duration.ofMillis(640);
+
   private final Path target;
   private final Path directory;
   private final boolean posix;
 
   /** Starts the names of this target's temporary files. The target's own might be too long. */
   private final String stem;
+
+  private boolean interrupted;
 
   private AtomicFile(Path target) throws IOException {
     if (Files.exists(target) && !Files.isRegularFile(target)) {
@@ -72,12 +83,21 @@ final class AtomicFile {
     stem = PREFIX + Integer.toHexString(target.getFileName().toString().hashCode()) + "-";
   }
 
-  /** Creates or replaces the file at {@code path}, or the one that a link there points to. */
-  static void replace(Path path, Contents contents) throws IOException {
+  /**
+   * Creates or replaces the file at {@code path}, or the one that a link there points to. An
+   * interrupt waits until that is done, as an interrupted thread may be saving its last work.
+   */
+  public static void replace(Path path, Contents contents) throws IOException {
     AtomicFile file = new AtomicFile(followLinks(path.toAbsolutePath()));
-    file.removeLeftovers();
-    file.write(contents);
-    file.forceDirectory();
+    try {
+      file.removeLeftovers();
+      file.retry(ClosedByInterruptException.class, () -> file.write(contents));
+      file.forceDirectory();
+    } finally {
+      if (file.interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   /** Unlike {@code toRealPath}, this also follows a link to a file that is yet to be made. */
@@ -100,10 +120,11 @@ final class AtomicFile {
       if (inherits) {
         inheritAccess(temporary); // Before locking, as this may open and close the file.
       }
-      attempt(Level.DEBUG, "lock " + temporary, channel::lock);
-      contents.write(channel);
+      attempt(Level.DEBUG, "lock " + temporary, channel::tryLock);
+      contents.write(Channels.newOutputStream(channel));
       channel.force(true);
-      Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
+      // On Windows it fails while another program, such as a virus scanner, has either file open.
+      retry(FileSystemException.class, () -> Files.move(temporary, target, ATOMIC_MOVE));
     } finally {
       attempt(Level.WARNING, "remove " + temporary, () -> Files.deleteIfExists(temporary));
     }
@@ -138,15 +159,15 @@ final class AtomicFile {
 
   /** Makes the rename durable. The new file is already in place, so a failure is only logged. */
   private void forceDirectory() {
+    Action force =
+        () -> {
+          try (FileChannel channel = FileChannel.open(directory, READ)) {
+            channel.force(true);
+          }
+        };
     if (posix) {
-      attempt(
-          Level.WARNING,
-          "force " + directory + ", so a power cut could undo the last save",
-          () -> {
-            try (FileChannel channel = FileChannel.open(directory, READ)) {
-              channel.force(true);
-            }
-          });
+      String what = "force " + directory + ", so a power cut could undo the last save";
+      attempt(Level.WARNING, what, () -> retry(ClosedByInterruptException.class, force));
     }
   }
 
@@ -189,6 +210,22 @@ final class AtomicFile {
 
   private interface Action {
     void run() throws IOException;
+  }
+
+  /** Runs an action with any interrupt set aside, and again after a failure that may pass. */
+  private void retry(Class<? extends IOException> passing, Action action) throws IOException {
+    for (Duration pause = FIRST_PAUSE; ; pause = pause.multipliedBy(2)) {
+      interrupted |= Thread.interrupted();
+      try {
+        action.run();
+        return;
+      } catch (IOException e) {
+        if (!passing.isInstance(e) || pause.compareTo(LAST_PAUSE) > 0) {
+          throw e;
+        }
+        LockSupport.parkNanos(pause.toNanos());
+      }
+    }
   }
 
   /** Runs what some file systems or users cannot do, and a save can do without. */

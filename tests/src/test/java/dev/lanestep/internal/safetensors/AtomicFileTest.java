@@ -1,4 +1,4 @@
-package dev.lanestep;
+package dev.lanestep.internal.safetensors;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -17,6 +17,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
@@ -30,7 +34,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class AtomicFileTest {
-  private static final AtomicFile.Contents NEW = channel -> channel.write(UTF_8.encode("new"));
+  private static final AtomicFile.Contents NEW = out -> out.write("new".getBytes(UTF_8));
 
   @TempDir Path directory;
   private Path file;
@@ -44,16 +48,16 @@ class AtomicFileTest {
   void anyFailureLeavesTheOldFileAlone() throws IOException {
     List<AtomicFile.Contents> failures =
         List.of(
-            channel -> {
-              NEW.write(channel);
+            out -> {
+              NEW.write(out);
               throw new IOException("No space left on device");
             },
-            channel -> {
+            out -> {
               throw new OutOfMemoryError();
             },
-            channel -> {
-              NEW.write(channel);
-              Thread.currentThread().interrupt(); // Fails the force.
+            out -> {
+              NEW.write(out);
+              Thread.currentThread().interrupt(); // Fails the force, at every attempt.
             });
     for (AtomicFile.Contents failure : failures) {
       assertThatThrownBy(() -> AtomicFile.replace(file, failure))
@@ -62,6 +66,44 @@ class AtomicFileTest {
       assertThat(files()).containsExactly(file);
       assertThat(file).hasContent("old");
     }
+  }
+
+  @Test
+  void anInterruptWhileWritingWaits() throws IOException {
+    AtomicInteger attempts = new AtomicInteger();
+    AtomicFile.replace(
+        file,
+        out -> {
+          if (attempts.getAndIncrement() == 0) {
+            Thread.currentThread().interrupt();
+          }
+          NEW.write(out);
+        });
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(files()).containsExactly(file);
+    assertThat(file).hasContent("new");
+  }
+
+  /** No file can be renamed onto a directory, which stands in for a virus scanner. */
+  @Test
+  void aRenameThatFailsForAMomentIsRetried() throws IOException {
+    AtomicFile.Contents obstructed =
+        out -> {
+          NEW.write(out);
+          Files.delete(file);
+          Files.createDirectory(file);
+        };
+    AtomicFile.replace(
+        file,
+        out -> {
+          obstructed.write(out);
+          CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS, Runnable::run)
+              .execute(() -> file.toFile().delete());
+        });
+    assertThat(file).hasContent("new");
+
+    assertThatIOException().isThrownBy(() -> AtomicFile.replace(file, obstructed));
+    assertThat(files()).containsExactly(file);
   }
 
   @Test
@@ -105,7 +147,7 @@ class AtomicFileTest {
     Files.setPosixFilePermissions(file, PosixFilePermissions.fromString(permissions));
     AtomicFile.replace(
         file,
-        channel ->
+        out ->
             assertThat(files())
                 .hasSize(2)
                 .allSatisfy(each -> assertThat(permissions(each)).isEqualTo(permissions)));
@@ -134,7 +176,7 @@ class AtomicFileTest {
   @Test
   void removesItsOwnFilesLeftoversAtOnceUnlessEmptyOrLocked() throws IOException {
     List<String> names = new ArrayList<>();
-    AtomicFile.replace(file, channel -> names.add(temporary().getFileName().toString()));
+    AtomicFile.replace(file, out -> names.add(temporary().getFileName().toString()));
     String stem = names.get(0).replaceAll("^([^-]*-[^-]*-).*", "$1");
     Files.writeString(directory.resolve(stem + "killed.tmp"), "part");
     Path empty = Files.createFile(directory.resolve(stem + "starting.tmp"));
@@ -150,21 +192,27 @@ class AtomicFileTest {
   void locksWhatItIsWriting() throws IOException {
     AtomicFile.replace(
         file,
-        channel -> {
+        out -> {
           try (FileChannel other = FileChannel.open(temporary(), WRITE)) {
             assertThatThrownBy(other::tryLock).isInstanceOf(OverlappingFileLockException.class);
           }
         });
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
   @DisabledOnOs(OS.WINDOWS)
-  void forcesTheFileAndThenItsDirectory(@TempDir Path elsewhere) throws IOException {
+  void forcesTheFileAndThenItsDirectory(boolean interrupted, @TempDir Path elsewhere)
+      throws IOException {
     Path events = elsewhere.resolve("events.jfr");
     try (Recording recording = new Recording()) {
       recording.enable("jdk.FileForce").withoutThreshold();
       recording.start();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
       AtomicFile.replace(file, NEW);
+      assertThat(Thread.interrupted()).isEqualTo(interrupted);
       recording.stop();
       recording.dump(events);
     }
@@ -173,6 +221,42 @@ class AtomicFileTest {
         .satisfiesExactly(
             first -> assertThat(first).endsWith(".tmp"),
             second -> assertThat(second).isEqualTo(directory.toString()));
+  }
+
+  /** The interrupt comes as soon as the rename shows, and so before or while it is forced. */
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void anInterruptAfterTheRenameDoesNotSkipTheDirectory(@TempDir Path elsewhere) throws Exception {
+    Path events = elsewhere.resolve("events.jfr");
+    int saves = 20;
+    Thread saver = Thread.currentThread();
+    try (Recording recording = new Recording()) {
+      recording.enable("jdk.FileForce").withoutThreshold();
+      recording.start();
+      for (int i = 0; i < saves; i++) {
+        Path fresh = directory.resolve("fresh" + i);
+        Thread watcher =
+            new Thread(
+                () -> {
+                  while (!fresh.toFile().exists() && directory.toFile().exists()) {
+                    Thread.onSpinWait();
+                  }
+                  saver.interrupt();
+                });
+        watcher.start();
+        AtomicFile.replace(fresh, NEW);
+        while (watcher.isAlive()) {
+          LockSupport.parkNanos(1000);
+        }
+        assertThat(Thread.interrupted()).isTrue();
+      }
+      recording.stop();
+      recording.dump(events);
+    }
+    assertThat(RecordingFile.readAllEvents(events))
+        .map(event -> event.getString("path"))
+        .filteredOn(directory.toString()::equals)
+        .hasSizeGreaterThanOrEqualTo(saves);
   }
 
   @Test
@@ -189,8 +273,8 @@ class AtomicFileTest {
   void leavesWorkInProgressAlone() throws IOException {
     AtomicFile.replace(
         file,
-        channel -> {
-          channel.write(UTF_8.encode("outer"));
+        out -> {
+          out.write("outer".getBytes(UTF_8));
           AtomicFile.replace(file, NEW);
         });
     assertThat(file).hasContent("outer");
