@@ -104,9 +104,6 @@ final class Race {
   }
 
   private void checkSave(Saved save) {
-    if (save.outcome().thrown() != null && !save.possible().stream().allMatch(Snapshot::isFinite)) {
-      return;
-    }
     save.outcome().mustReturn();
     Outcome.of(() -> driver.load(save.file())).mustReturn();
     check(save.possible().contains(snapshot()), "a save held values");

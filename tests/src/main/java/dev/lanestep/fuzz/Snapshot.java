@@ -34,10 +34,6 @@ record Snapshot(Map<String, List<Double>> parts) {
     return readers;
   }
 
-  boolean isFinite() {
-    return parts.values().stream().flatMap(List::stream).allMatch(Double::isFinite);
-  }
-
   /** Boxed numbers are equal by their bits. */
   private static List<Double> boxed(double[] values) {
     return Arrays.stream(values).boxed().toList();

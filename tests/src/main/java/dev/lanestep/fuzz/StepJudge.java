@@ -41,7 +41,7 @@ record StepJudge(Settings settings, ReferenceOptimizer reference, Inspector insp
       expected.idle();
       return;
     }
-    if (Double.compare(result.learningRate(), expected.rate()) != 0) {
+    if (!expected.mayReport(result.learningRate())) {
       throw new Mismatch("rate", result.learningRate() + " should be " + expected.rate());
     }
     if (result.applied()) {

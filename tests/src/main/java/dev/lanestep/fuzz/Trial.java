@@ -223,22 +223,17 @@ final class Trial {
 
   private void useCheckpoint(Call call, Caller caller) throws IOException {
     if (call instanceof Call.Save) {
-      if (save(files.checkpoint(), caller)) {
-        saved = new ReferenceOptimizer(setup);
-        saved.restore(reference);
-      }
+      save(files.checkpoint(), caller);
+      saved = new ReferenceOptimizer(setup);
+      saved.restore(reference);
     } else if (call instanceof Call.FailingSave) {
-      Outcome outcome = Outcome.of(() -> driver.save(files.unwritable()));
-      if (outcome.thrown() == null || !reference.mayHaveDiverged()) {
-        outcome.mustThrow(IOException.class);
-      }
+      Outcome.of(() -> driver.save(files.unwritable())).mustThrow(IOException.class);
     } else if (call instanceof Call.Restart) {
-      if (save(files.scratch(), caller)) {
-        tensors.forEach(tensor -> tensor.weights().write(new double[tensor.spec().length()]));
-        driver.restart();
-        driver.load(files.scratch());
-        reference.restart();
-      }
+      save(files.scratch(), caller);
+      tensors.forEach(tensor -> tensor.weights().write(new double[tensor.spec().length()]));
+      driver.restart();
+      driver.load(files.scratch());
+      reference.restart();
     } else if (saved != null && call instanceof Call.LoadDamaged damage) {
       Path copy = files.scratch();
       Files.write(copy, Damage.inflict(Files.readAllBytes(files.checkpoint()), damage.seed()));
@@ -249,23 +244,20 @@ final class Trial {
     }
   }
 
-  /** False if it was refused, as the run has diverged. */
-  private boolean save(Path file, Caller caller) throws IOException {
+  /** If it fails for an interrupt or because the run has diverged, the cause is removed. */
+  private void save(Path file, Caller caller) throws IOException {
     byte[] before = contents(file);
     Outcome outcome = caller.make(() -> Outcome.of(() -> driver.save(file)));
-    if (outcome.thrown() == null) {
-      return true;
-    }
-    if (!Arrays.equals(contents(file), before)) {
+    if (outcome.thrown() != null && !Arrays.equals(contents(file), before)) {
       throw new Mismatch("file", "a save that failed has changed it");
     }
-    if (outcome.threw(IOException.class) && !caller.equals(PLAINLY)) {
-      return save(file, PLAINLY);
-    }
-    if (!reference.mayHaveDiverged()) {
+    if (outcome.threw(IOException.class)
+        && (!caller.equals(PLAINLY)
+            || (reference.mayHaveDiverged() && Files.deleteIfExists(file)))) {
+      save(file, PLAINLY);
+    } else {
       outcome.mustReturn();
     }
-    return false;
   }
 
   private void load(Caller caller) throws IOException {

@@ -84,9 +84,12 @@ public final class ReferenceOptimizer {
     flushes.forget();
   }
 
-  /** Whether a weight or some state may be infinite or NaN, so that a save may be refused. */
+  /** Whether something that a save holds may be infinite or NaN, so that it replaces no file. */
   public boolean mayHaveDiverged() {
-    return !tensors.stream().allMatch(ReferenceTensor::isBounded);
+    boolean keepsBadMicroBatches =
+        !batchWeights.isEmpty() && setup.settings().onNonFinite() != NonFinite.SKIP;
+    return !tensors.stream().allMatch(ReferenceTensor::isBounded)
+        || (keepsBadMicroBatches && training().stream().anyMatch(ReferenceTensor::hasNonFinite));
   }
 
   /** Whether a step has any schedule to ask. */
@@ -137,6 +140,13 @@ public final class ReferenceOptimizer {
           .or(() -> training().stream().findFirst())
           .map(tensor -> tensor.rate(stepCount))
           .orElse(Double.NaN);
+    }
+
+    /** Whether a step may report this. A group with the optimizer's very rate may count as its. */
+    public boolean mayReport(double reported) {
+      return Double.compare(reported, rate()) == 0
+          || (reported == setup.rate().rate(stepCount)
+              && training().stream().anyMatch(tensor -> tensor.rate(stepCount) == reported));
     }
 
     /** The global norm, after averaging and before clipping. */
