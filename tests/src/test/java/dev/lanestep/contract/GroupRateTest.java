@@ -116,6 +116,19 @@ class GroupRateTest {
   }
 
   @Test
+  void aGroupWithAnEqualRateDoesNotHideTheOptimizers() {
+    Layer equal = new Layer("equal", Storage.FLOAT, new double[1]);
+    Optimizer optimizer =
+        Optimizer.builder(Sgd.defaults())
+            .learningRate(1)
+            .add(group.withLearningRate(0.25))
+            .add(ParameterGroup.of(equal.parameter).withLearningRate(1))
+            .add(main.parameter)
+            .build();
+    assertThat(optimizer.step().learningRate()).isEqualTo(1);
+  }
+
+  @Test
   void aScheduleThatNoParameterFollowsIsNotAsked() {
     Schedule unasked =
         step -> {
