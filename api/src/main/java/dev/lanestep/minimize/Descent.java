@@ -62,8 +62,7 @@ final class Descent {
         settings.maxSteps);
     this.checked = x.clone();
     this.checkedSteps = steps;
-    if (steps > 0
-        && Double.isNaN(tolerance)) { // A resumed run has the tolerance that it began with.
+    if (steps > 0 && Double.isNaN(tolerance)) { // A resumed run keeps the tolerance of its start.
       System.arraycopy(start, 0, x, 0, x.length);
       stepper.evaluateWhole();
       settleTolerance();
@@ -74,18 +73,13 @@ final class Descent {
 
   /** Descends until there is a reason to stop. */
   Result run() {
-    Result result = conclude(descend());
+    Reason reason = descend();
+    Result result =
+        Arrays.stream(x).allMatch(Double::isFinite)
+            ? new Result(x, steps, isBounded(x) ? reason : Reason.DIVERGED)
+            : new Result(checked, checkedSteps, Reason.DIVERGED);
     stepper.finish(result);
     return result;
-  }
-
-  private Result conclude(Reason reason) {
-    if (isBounded(x)) {
-      return new Result(x, steps, reason);
-    }
-    return Arrays.stream(x).allMatch(Double::isFinite)
-        ? new Result(x, steps, Reason.DIVERGED)
-        : new Result(checked, checkedSteps, Reason.DIVERGED);
   }
 
   private Reason descend() {
@@ -110,11 +104,19 @@ final class Descent {
       if (stalled) {
         return Reason.STALLED;
       }
-      if (!stepper.step(steps, tests)) {
+      boolean holdsWhole = tests && stepper.isFullBatch();
+      if (tests && !holdsWhole) {
+        Arrays.fill(gradient, 0);
+      }
+      if (!stepper.step(steps, holdsWhole)) {
         return Reason.DIVERGED;
       }
-      if (++steps % STEPS_PER_POINT_CHECK == 0 && !checkPoint()) {
-        return Reason.DIVERGED;
+      if (++steps % STEPS_PER_POINT_CHECK == 0) {
+        if (!isBounded(x)) {
+          return Reason.DIVERGED;
+        }
+        System.arraycopy(x, 0, checked, 0, x.length);
+        checkedSteps = steps;
       }
       if (!settings.progress.proceed(steps, x)) {
         return Reason.STOPPED;
@@ -129,15 +131,6 @@ final class Descent {
       double steepest = Arrays.stream(gradient).map(Math::abs).max().orElse(0);
       tolerance = Math.max(Double.MIN_VALUE, DEFAULT_TOLERANCE * (steepest < 1 ? steepest : 1));
     }
-  }
-
-  private boolean checkPoint() {
-    if (!isBounded(x)) {
-      return false;
-    }
-    System.arraycopy(x, 0, checked, 0, x.length);
-    checkedSteps = steps;
-    return true;
   }
 
   /** A steep component tends to stay steep, so a search that starts there seldom reads another. */

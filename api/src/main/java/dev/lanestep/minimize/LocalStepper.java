@@ -1,65 +1,68 @@
 package dev.lanestep.minimize;
 
+import dev.lanestep.Gradients;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
 import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
 
 /** Steps on gradients that the calling thread computes, and takes a bad one for divergence. */
 final class LocalStepper implements Stepper {
-  private final Objective whole;
-  private final Objective batch;
-  private final long stepsPerEpoch;
+  private final FiniteSum sum;
+  private final Sampling sampling;
   private final Optimizer optimizer;
   private final double[] x;
   private final double[] gradient;
+  private final double[] total;
+  private IntUnaryOperator sequence = place -> place;
 
-  /**
-   * Prepares a run.
-   *
-   * @param whole gives the gradient that is tested, once in {@code stepsPerEpoch}
-   * @param batch gives the gradient that is stepped on; if it is {@code whole}, one call does both
-   */
   LocalStepper(
-      Objective whole,
-      Objective batch,
-      long stepsPerEpoch,
-      Optimizer.Builder optimizer,
-      double[] x,
-      double[] gradient) {
-    this.whole = whole;
-    this.batch = batch;
-    this.stepsPerEpoch = stepsPerEpoch;
+      FiniteSum sum, Sampling sampling, Optimizer.Builder builder, double[] x, double[] gradient) {
+    this.sum = sum;
+    this.sampling = sampling;
     // Each gradient has passed a stricter check.
-    this.optimizer = optimizer.onNonFinite(NonFinite.UNCHECKED).build();
+    this.optimizer = builder.onNonFinite(NonFinite.UNCHECKED).build();
     this.x = x;
     this.gradient = gradient;
+    this.total = new double[sum.size() == 1 && isFullBatch() ? 0 : x.length];
   }
 
   @Override
   public long stepsPerEpoch() {
-    return stepsPerEpoch;
+    return sampling.stepsPerEpoch(sum.size());
+  }
+
+  @Override
+  public boolean isFullBatch() {
+    return sampling.isWhole(sum.size());
   }
 
   @Override
   public boolean evaluateWhole() {
-    return evaluate(whole);
+    return evaluate(place -> place, 0, sum.size());
   }
 
   @Override
   public boolean step(long steps, boolean holdsWhole) {
-    if (holdsWhole && batch != whole) {
-      Arrays.fill(gradient, 0);
-    }
-    if ((!holdsWhole || batch != whole) && !evaluate(batch)) {
+    Batch batch = sampling.batch(steps, sum.size());
+    sequence = batch.from() == 0 ? batch.sequence(sum.size()) : sequence; // One lasts an epoch.
+    if (!holdsWhole && !evaluate(sequence, (int) batch.from(), (int) batch.to())) {
       return false;
     }
     optimizer.step();
     return true;
   }
 
-  /** Takes the gradient at the point, and says whether it is safe to step on. */
-  private boolean evaluate(Objective objective) {
-    objective.gradient(x, gradient);
+  /** Takes a batch's mean gradient at the point, and says whether it is safe to step on. */
+  private boolean evaluate(IntUnaryOperator examples, int from, int to) {
+    boolean alone = to - from == 1; // It is its own mean, which saves two passes.
+    for (int place = from; place < to; place++) {
+      sum.terms().addGradient(examples.applyAsInt(place), x, alone ? gradient : total);
+    }
+    if (!alone) {
+      Gradients.addScaled(gradient, total, 1.0 / (to - from));
+      Arrays.fill(total, 0);
+    }
     return Descent.isBounded(gradient);
   }
 }

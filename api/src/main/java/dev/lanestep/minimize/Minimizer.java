@@ -80,10 +80,8 @@ public final class Minimizer {
    */
   public Result minimize(Objective objective, double[] start) {
     Objects.requireNonNull(objective, "objective");
-    return run(
-        (optimizer, x, gradient) ->
-            new LocalStepper(objective, objective, 1, optimizer, x, gradient),
-        start);
+    FiniteSum oneTerm = new FiniteSum(1, (example, x, gradient) -> objective.gradient(x, gradient));
+    return minimize(oneTerm, Sampling.fullBatch(), start);
   }
 
   /**
@@ -96,14 +94,7 @@ public final class Minimizer {
     Objects.requireNonNull(sum, "sum");
     Objects.requireNonNull(sampling, "sampling");
     return run(
-        (optimizer, x, gradient) -> {
-          Batches batches = new Batches(sum, sampling, x.length);
-          Objective whole = batches::whole;
-          Objective batch = sampling.isWhole(sum.size()) ? whole : batches::next;
-          long stepsPerEpoch = sampling.stepsPerEpoch(sum.size());
-          return new LocalStepper(whole, batch, stepsPerEpoch, optimizer, x, gradient);
-        },
-        start);
+        (optimizer, x, gradient) -> new LocalStepper(sum, sampling, optimizer, x, gradient), start);
   }
 
   /**

@@ -59,6 +59,20 @@ public final class Sampling {
     return !withReplacement && (batchSize >= examples || batchSize == Integer.MAX_VALUE);
   }
 
+  /** The batch of a step, counted from 0, of a sum with so many examples. */
+  public Batch batch(long step, long examples) {
+    if (isWhole(examples)) {
+      return new Batch(Batch.Order.STORED, 0, 0, examples);
+    }
+    if (withReplacement) {
+      return new Batch(Batch.Order.DRAWN, Batch.random(seed, step), 0, batchSize);
+    }
+    long perEpoch = stepsPerEpoch(examples);
+    long from = step % perEpoch * batchSize;
+    long to = Math.min(from + batchSize, examples);
+    return new Batch(Batch.Order.SHUFFLED, Batch.random(seed, step / perEpoch), from, to);
+  }
+
   /** The length of an epoch over so many examples. */
   public long stepsPerEpoch(long examples) {
     return isWhole(examples) ? 1 : 1 + (examples - 1) / batchSize;

@@ -24,6 +24,11 @@ public interface Stepper {
   /** How many steps lie between two tests of the tolerance; at least 1. */
   long stepsPerEpoch();
 
+  /** Whether a step is on the full gradient, so that the one just tested can serve. */
+  default boolean isFullBatch() {
+    return stepsPerEpoch() == 1;
+  }
+
   /**
    * Writes the full gradient at the point, for the tolerance to be tested on.
    *
@@ -35,7 +40,8 @@ public interface Stepper {
    * Takes the next step.
    *
    * @param steps how many came before
-   * @param holdsWhole whether the gradient is as {@link #evaluateWhole} left it, rather than zeros
+   * @param holdsWhole whether the gradient is as {@link #evaluateWhole} left it, rather than zeros;
+   *     never so unless {@link #isFullBatch}
    * @return false, without moving the point, if the run has diverged
    */
   boolean step(long steps, boolean holdsWhole);

@@ -105,6 +105,15 @@ final class FiniteSumTest {
     assertEnded(result, Reason.CONVERGED, 4, 1.0 / 16);
   }
 
+  @Test
+  void theTestedGradientIsNoPartOfARandomBatchThatIsAsLargeAsTheSum() {
+    FiniteSum sum = new FiniteSum(3, (i, x, total) -> total[0] += x[0] - i * i);
+    Minimizer minimizer = Minimizer.of(Sgd.defaults(), 0.1).withMaxSteps(9);
+    Sampling sampling = Sampling.random(3, 1);
+    assertThat(minimizer.minimize(sum, sampling, new double[1]).point())
+        .isEqualTo(minimizer.withTolerance(0).minimize(sum, sampling, new double[1]).point());
+  }
+
   /** The examples of each step. Checks on the way that the step is on their mean. */
   private static List<List<Integer>> batches(int size, Sampling sampling, int steps) {
     List<List<Integer>> batches = new ArrayList<>();

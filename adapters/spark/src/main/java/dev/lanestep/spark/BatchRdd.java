@@ -21,15 +21,13 @@ import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
 
-/**
- * The partial sums of one batch: a task for each share, keyed by the share's place in the batch.
- */
+/** The partial sums of one batch: a task for each partition that has a part, keyed by its order. */
 final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
   private static final long serialVersionUID = 1;
 
-  private record Task(int index, Share share) implements Partition {}
+  private record Task(int index, PartitionBatch part) implements Partition {}
 
-  private final transient List<Share> shares;
+  private final transient List<PartitionBatch> parts;
   private final Source source;
   private final Broadcast<byte[]> point;
   private final int dimensions;
@@ -39,12 +37,12 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
       SparkContext context,
       Data data,
       Source source,
-      List<Share> shares,
+      List<PartitionBatch> parts,
       Broadcast<byte[]> point,
       int dimensions,
       CollectionAccumulator<Tuple2<String, String>> backends) {
-    super(context, dependencies(data, shares), ClassTag.apply(Tuple2.class));
-    this.shares = shares;
+    super(context, dependencies(data, parts), ClassTag.apply(Tuple2.class));
+    this.parts = parts;
     this.source = source;
     this.point = point;
     this.dimensions = dimensions;
@@ -53,30 +51,29 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
 
   @Override
   public Partition[] getPartitions() {
-    return IntStream.range(0, shares.size())
-        .mapToObj(i -> new Task(i, shares.get(i)))
+    return IntStream.range(0, parts.size())
+        .mapToObj(i -> new Task(i, parts.get(i)))
         .toArray(Partition[]::new);
   }
 
   @Override
   public Iterator<Tuple2<Integer, byte[]>> compute(Partition partition, TaskContext context) {
     backends.add(new Tuple2<>(SparkEnv.get().executorId(), Backend.describe()));
-    Share share = ((Task) partition).share;
+    PartitionBatch part = ((Task) partition).part;
     // A copy for each task, as the broadcast value is shared with other tasks, or with the driver.
     double[] x = Wire.decode(Wire.wrap(point.value()), dimensions);
     double[] sum = new double[dimensions];
     boolean found =
         source.lend(
-            share,
+            part,
             terms ->
-                share
-                    .examples()
+                part.examples()
                     .forEach(
                         i -> {
                           stopIfKilled(context);
                           terms.addGradient(i, x, sum);
                         }));
-    byte[] partial = found ? Partials.of(share.partition(), sum) : Partials.lost();
+    byte[] partial = found ? Partials.of(part.partition(), sum) : Partials.lost();
     stopIfKilled(context); // Or it would write to a shuffle that has been removed.
     return Iterator.single(new Tuple2<>(partition.index(), partial));
   }
@@ -93,9 +90,9 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
     }
   }
 
-  private static Seq<Dependency<?>> dependencies(Data data, List<Share> shares) {
+  private static Seq<Dependency<?>> dependencies(Data data, List<PartitionBatch> parts) {
     RDD<?> cache = data.cache();
-    return seq(cache == null ? List.of() : List.<Dependency<?>>of(new Beside<>(cache, shares)));
+    return seq(cache == null ? List.of() : List.<Dependency<?>>of(new Beside<>(cache, parts)));
   }
 
   static <T> Seq<T> seq(List<T> list) {
@@ -107,12 +104,12 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
     private static final long serialVersionUID = 1;
 
     private final transient RDD<T> cache;
-    private final transient List<Share> shares;
+    private final transient List<PartitionBatch> parts;
 
-    Beside(RDD<T> cache, List<Share> shares) {
+    Beside(RDD<T> cache, List<PartitionBatch> parts) {
       super(null); // Its own field would be serialized, and the lineage with it.
       this.cache = cache;
-      this.shares = shares;
+      this.parts = parts;
     }
 
     @Override
@@ -122,7 +119,7 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
 
     @Override
     public Seq<Object> getParents(int task) {
-      return seq(List.<Object>of(shares.get(task).partition()));
+      return seq(List.<Object>of(parts.get(task).partition()));
     }
   }
 }

@@ -102,17 +102,17 @@ final class CachedData<T> implements Data {
     }
 
     @Override
-    public boolean lend(Share share, Consumer<FiniteSum.Terms> task) {
+    public boolean lend(PartitionBatch part, Consumer<FiniteSum.Terms> task) {
       Option<BlockResult> block =
           SparkEnv.get()
               .blockManager()
-              .get(new RDDBlockId(rdd, share.partition()), ClassTag.AnyRef());
+              .get(new RDDBlockId(rdd, part.partition()), ClassTag.AnyRef());
       if (block.isEmpty()) {
         return false;
       }
       @SuppressWarnings("unchecked") // Reading to the end releases the block.
       Shard<T> shard = (Shard<T>) block.get().data().toList().head();
-      if (shard.digest() != share.digest()) {
+      if (shard.digest() != part.digest()) {
         return false;
       }
       ExampleGradient<? super T> function = counted ? gradient : Closures.uncounted(gradient);

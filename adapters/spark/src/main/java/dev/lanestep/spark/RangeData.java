@@ -82,10 +82,10 @@ final class RangeData implements Data {
     }
 
     @Override
-    public boolean lend(Share share, Consumer<FiniteSum.Terms> task) {
+    public boolean lend(PartitionBatch part, Consumer<FiniteSum.Terms> task) {
       Copies copies = terms.value();
       FiniteSum.Terms own = copies.take();
-      int first = first(share.partition());
+      int first = first(part.partition());
       task.accept((i, x, sum) -> own.addGradient(first + i, x, sum));
       copies.giveBack(own); // Not after an exception, which may have left it in any state.
       return true;

@@ -6,7 +6,6 @@ import dev.lanestep.minimize.Sampling;
 import dev.lanestep.minimize.Stepper;
 import dev.lanestep.spark.Partials.Suspect;
 import java.lang.System.Logger.Level;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The driver's side of one run. Its steps count batches, including those that were skipped. */
@@ -56,6 +55,11 @@ final class SparkStepper implements Stepper {
   }
 
   @Override
+  public boolean isFullBatch() {
+    return sampling.isWhole(sum.size());
+  }
+
+  @Override
   public boolean evaluateWhole() {
     suspect = sum.gradient(Sampling.fullBatch(), 0, x, gradient);
     return true; // A bad gradient is not flat, and the policy is applied to the batch that has it.
@@ -63,17 +67,13 @@ final class SparkStepper implements Stepper {
 
   @Override
   public boolean step(long steps, boolean holdsWhole) {
-    boolean whole = sampling.isWhole(sum.size());
-    if (holdsWhole && !whole) {
-      Arrays.fill(gradient, 0);
-    }
-    if (!holdsWhole || !whole) {
+    if (!holdsWhole) {
       suspect = sum.gradient(sampling, steps, x, gradient);
     }
     if (options.letAllThrough() && isSuspectRunaway()) {
       return false; // It could overflow the rule's state, and freeze a point that looks sound.
     }
-    if (!apply(steps + 1) && whole) {
+    if (!apply(steps + 1) && isFullBatch()) {
       return false; // Every later step would have the same point and batch, and be skipped too.
     }
     if (checkpoints != null) {

@@ -33,14 +33,14 @@ public final class SparkSum implements AutoCloseable {
 
   private final SparkContext context;
   private final Data data;
-  private final Dealer dealer;
+  private final BatchSplitter splitter;
   private final Map<String, String> backends = new ConcurrentHashMap<>();
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private SparkSum(SparkContext context, Data data) {
     this.context = context;
     this.data = data;
-    this.dealer = new Dealer(data.partitions());
+    this.splitter = new BatchSplitter(data.partitions());
     if (size() == 0) {
       close();
       throw new IllegalArgumentException("the RDD has no examples");
@@ -83,7 +83,7 @@ public final class SparkSum implements AutoCloseable {
 
   /** The number of examples. */
   public long size() {
-    return dealer.examples();
+    return splitter.examples();
   }
 
   /**
@@ -121,10 +121,10 @@ public final class SparkSum implements AutoCloseable {
   }
 
   private Suspect gradient(Source source, Sampling sampling, long step, double[] x, double[] mean) {
-    List<Share> shares = dealer.deal(sampling, step);
-    long count = shares.stream().mapToLong(Share::count).sum();
+    List<PartitionBatch> parts = splitter.split(sampling, step);
+    long count = parts.stream().mapToLong(PartitionBatch::count).sum();
     // Dividing the sums, rather than averaging means, is what weights partitions by their counts.
-    return Partials.addScaled(mean, partials(source, shares, x), 1.0 / count);
+    return Partials.addScaled(mean, partials(source, parts, x), 1.0 / count);
   }
 
   /** A hash of how many examples each partition has. */
@@ -141,11 +141,11 @@ public final class SparkSum implements AutoCloseable {
                 .reduce(0, Hashes::combine));
   }
 
-  private List<byte[]> partials(Source source, List<Share> shares, double[] x) {
+  private List<byte[]> partials(Source source, List<PartitionBatch> parts, double[] x) {
     checkOpen();
     Broadcast<byte[]> point = context.broadcast(Wire.encode(x, 0), ClassTag.apply(byte[].class));
     try {
-      List<byte[]> partials = runJob(source, shares, point, x.length);
+      List<byte[]> partials = runJob(source, parts, point, x.length);
       for (int restores = 0; Partials.anyLost(partials); restores++) {
         checkOpen();
         if (restores == MAX_RESTORES) {
@@ -153,7 +153,7 @@ public final class SparkSum implements AutoCloseable {
               "the cached examples were lost " + (restores + 1) + " times in one step");
         }
         data.restore();
-        partials = runJob(source, shares, point, x.length);
+        partials = runJob(source, parts, point, x.length);
       }
       return partials;
     } finally {
@@ -164,9 +164,9 @@ public final class SparkSum implements AutoCloseable {
   }
 
   private List<byte[]> runJob(
-      Source source, List<Share> shares, Broadcast<byte[]> point, int dimensions) {
+      Source source, List<PartitionBatch> parts, Broadcast<byte[]> point, int dimensions) {
     CollectionAccumulator<Tuple2<String, String>> seen = context.collectionAccumulator();
-    BatchRdd leaves = new BatchRdd(context, data, source, shares, point, dimensions, seen);
+    BatchRdd leaves = new BatchRdd(context, data, source, parts, point, dimensions, seen);
     List<byte[]> partials = MergeTree.collect(leaves, dimensions);
     seen.value().forEach(executor -> report(executor._1(), executor._2()));
     return partials;

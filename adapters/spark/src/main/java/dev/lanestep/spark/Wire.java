@@ -15,7 +15,7 @@ final class Wire {
 
   private static final int DENSE = -1;
   private static final int ENTRY_BYTES = Integer.BYTES + Double.BYTES;
-  private static final int TILE = 2048;
+  private static final int BUFFER_LENGTH = 2048;
 
   private Wire() {}
 
@@ -58,11 +58,11 @@ final class Wire {
   static void addScaled(double[] sum, ByteBuffer in, double scale) {
     if (in.getInt() == DENSE) {
       DoubleBuffer values = in.asDoubleBuffer();
-      double[] tile = new double[Math.min(TILE, sum.length)];
-      for (int at = 0; at < sum.length; at += TILE) {
-        int length = Math.min(TILE, sum.length - at);
-        values.get(tile, 0, length);
-        Gradients.addScaled(sum, at, tile, 0, length, scale);
+      double[] buffer = new double[Math.min(BUFFER_LENGTH, sum.length)];
+      for (int at = 0; at < sum.length; at += BUFFER_LENGTH) {
+        int length = Math.min(BUFFER_LENGTH, sum.length - at);
+        values.get(buffer, 0, length);
+        Gradients.addScaled(sum, at, buffer, 0, length, scale);
       }
     } else {
       while (in.hasRemaining()) {

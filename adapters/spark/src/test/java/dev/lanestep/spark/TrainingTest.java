@@ -82,6 +82,18 @@ class TrainingTest {
   }
 
   @Test
+  void onePartitionHasTheBatchesOfTheLocalMinimizer() {
+    FiniteSum terms = Squares.finiteSum(rows(20));
+    Minimizer minimizer = adam(4).withTolerance(1e-9);
+    try (SparkSum one = SparkSum.of(spark(), terms, 1)) {
+      for (Sampling sampling : List.of(Squares.BATCHES, Sampling.random(30, 1))) {
+        assertThat(SparkMinimizer.of(minimizer).minimize(one, sampling, origin()).point())
+            .isEqualTo(minimizer.minimize(terms, sampling, origin()).point());
+      }
+    }
+  }
+
+  @Test
   void aBatchIsTheMeanOfItsExamplesEvenWithMorePartitionsThanExamples() {
     try (SparkSum sum = SparkSum.of(spark(), new FiniteSum(5, (i, x, g) -> g[i]--), 8)) {
       // Batches of two, two and one.

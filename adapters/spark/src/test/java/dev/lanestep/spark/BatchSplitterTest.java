@@ -15,17 +15,17 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class DealerTest {
-  private static Dealer dealer(int... sizes) {
-    return new Dealer(Arrays.stream(sizes).mapToObj(size -> new Contents(size, 0)).toList());
+class BatchSplitterTest {
+  private static BatchSplitter splitter(int... sizes) {
+    return new BatchSplitter(Arrays.stream(sizes).mapToObj(size -> new Contents(size, 0)).toList());
   }
 
   /** A step's examples, numbered across the partitions. */
   private static List<Integer> batch(int[] sizes, Sampling sampling, long step) {
     List<Integer> batch = new ArrayList<>();
-    for (Share share : dealer(sizes).deal(sampling, step)) {
-      int before = Arrays.stream(sizes, 0, share.partition()).sum();
-      share.examples().forEach(i -> batch.add(i < share.size() ? before + i : -1));
+    for (PartitionBatch part : splitter(sizes).split(sampling, step)) {
+      int before = Arrays.stream(sizes, 0, part.partition()).sum();
+      part.examples().forEach(i -> batch.add(i < part.size() ? before + i : -1));
     }
     return batch;
   }
@@ -93,24 +93,24 @@ class DealerTest {
   }
 
   @Test
-  void dealsMoreExamplesThanAnIntCounts() {
+  void splitsMoreExamplesThanAnIntCounts() {
     int[] sizes = new int[1000];
     Arrays.fill(sizes, Integer.MAX_VALUE);
-    Dealer dealer = dealer(sizes);
-    assertThat(dealer.deal(Sampling.fullBatch(), 9))
+    BatchSplitter splitter = splitter(sizes);
+    assertThat(splitter.split(Sampling.fullBatch(), 9))
         .hasSize(1000)
-        .allMatch(share -> share.count() == Integer.MAX_VALUE);
-    List<Share> last = dealer.deal(Sampling.shuffled(1000, 1), Integer.MAX_VALUE - 1);
-    assertThat(last.stream().mapToInt(Share::count).sum()).isEqualTo(1000);
+        .allMatch(part -> part.count() == Integer.MAX_VALUE);
+    List<PartitionBatch> last = splitter.split(Sampling.shuffled(1000, 1), Integer.MAX_VALUE - 1);
+    assertThat(last.stream().mapToInt(PartitionBatch::count).sum()).isEqualTo(1000);
     last.forEach(
-        share -> share.examples().forEach(i -> assertThat(i).isBetween(0, Integer.MAX_VALUE - 1)));
+        part -> part.examples().forEach(i -> assertThat(i).isBetween(0, Integer.MAX_VALUE - 1)));
   }
 
   @Test
   void aPartitionWithNothingToDoGetsNoTask() {
-    assertThat(dealer(9, 9, 9, 9).deal(Sampling.online(1), 0)).hasSize(1);
-    assertThat(dealer(0, 9, 0, 1).deal(Sampling.fullBatch(), 0))
-        .map(Share::partition)
+    assertThat(splitter(9, 9, 9, 9).split(Sampling.online(1), 0)).hasSize(1);
+    assertThat(splitter(0, 9, 0, 1).split(Sampling.fullBatch(), 0))
+        .map(PartitionBatch::partition)
         .containsExactly(1, 3);
   }
 }
