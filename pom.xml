@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>kernel/generator</module>
     <module>kernel</module>
     <module>api</module>
   </modules>
@@ -65,6 +66,11 @@
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
+      </dependency>
+      <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.5.1</version>
       </dependency>
       <dependency>
         <groupId>org.jfree</groupId>

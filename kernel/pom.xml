@@ -9,7 +9,7 @@
 
   <artifactId>lanestep-kernel</artifactId>
   <name>Lanestep kernel</name>
-  <description>Scalar and vector loops over arrays. Internal: depend on lanestep-api.</description>
+  <description>Scalar and vector loops over memory. Internal: depend on lanestep-api.</description>
 
   <properties>
     <derived>${project.build.directory}/generated-sources/derived</derived>
@@ -36,48 +36,31 @@
         </configuration>
       </plugin>
       <plugin>
-        <artifactId>maven-antrun-plugin</artifactId>
-        <version>3.2.0</version>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <dependencies>
+          <dependency>
+            <groupId>dev.lanestep</groupId>
+            <artifactId>lanestep-generator</artifactId>
+            <version>${project.version}</version>
+          </dependency>
+        </dependencies>
         <executions>
           <execution>
-            <id>derive-loops</id>
+            <id>derive-kernels</id>
             <phase>generate-sources</phase>
             <goals>
-              <goal>run</goal>
+              <goal>java</goal>
             </goals>
             <configuration>
-              <target>
-                <!-- Each rule again, storing its update instead of subtracting it. -->
-                <copy todir="${derived}" encoding="UTF-8">
-                  <fileset dir="src/main/java" includes="**/ScalarFloat*.java,**/VectorFloat*.java" excludes="**/*Ops.java"/>
-                  <globmapper from="*.java" to="*Update.java"/>
-                  <filterchain>
-                    <replaceregex pattern="(class \w+)" replace="\1Update"/>
-                    <replaceregex pattern="= p.* - update;" replace="= update;"/>
-                    <replaceregex pattern="\bp\..*sub\(update\)" replace="update"/>
-                  </filterchain>
-                </copy>
-                <!-- Each scalar rule again with one offset for all arrays, the only form that C2 auto-vectorizes. -->
-                <copy todir="${derived}" encoding="UTF-8">
-                  <fileset dir="src/main/java" includes="**/ScalarFloat*.java" excludes="**/*Ops.java"/>
-                  <fileset dir="${derived}" includes="**/ScalarFloat*.java"/>
-                  <regexpmapper from="(.*)Scalar(Float.*)" to="\1Lockstep\2"/>
-                  <filterchain>
-                    <replaceregex pattern="ScalarFloat" replace="LockstepFloat" flags="g"/>
-                    <replaceregex pattern="\[(gradient|state)At " replace="[weightAt " flags="g"/>
-                  </filterchain>
-                </copy>
-                <!-- Each float loop again in double. -->
-                <copy todir="${derived}" encoding="UTF-8">
-                  <fileset dir="src/main/java" includes="**/ScalarFloat*.java,**/VectorFloat*.java"/>
-                  <fileset dir="${derived}" includes="**/*Float*.java"/>
-                  <regexpmapper from="(.*)Float(\w+\.java)" to="\1Double\2"/>
-                  <filterchain>
-                    <replacestring from="Float" to="Double"/>
-                    <replacestring from="float" to="double"/>
-                  </filterchain>
-                </copy>
-              </target>
+              <skip>false</skip>
+              <mainClass>dev.lanestep.generator.Generator</mainClass>
+              <includePluginDependencies>true</includePluginDependencies>
+              <includeProjectDependencies>false</includeProjectDependencies>
+              <arguments>
+                <argument>${project.basedir}/src/main/java/dev/lanestep/kernel/loop</argument>
+                <argument>${derived}</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

@@ -74,14 +74,6 @@
             <configuration>
               <outputFile>target/minimized.jar</outputFile>
               <minimizeJar>true</minimizeJar>
-              <filters>
-                <filter>
-                  <artifact>dev.lanestep:lanestep-kernel</artifact>
-                  <includes>
-                    <include>**</include>
-                  </includes>
-                </filter>
-              </filters>
               <relocations>
                 <relocation>
                   <pattern>dev.lanestep</pattern>
@@ -92,16 +84,6 @@
                   <shadedPattern>trainer.shaded.fasterxml</shadedPattern>
                 </relocation>
               </relocations>
-            </configuration>
-          </execution>
-          <execution>
-            <id>without-loops</id>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <outputFile>target/without-loops.jar</outputFile>
-              <minimizeJar>true</minimizeJar>
             </configuration>
           </execution>
         </executions>

@@ -3,6 +3,7 @@
 module dev.lanestep {
   requires com.fasterxml.jackson.core;
   requires dev.lanestep.kernel;
+  requires jdk.management;
   requires jdk.unsupported;
   requires static org.jspecify;
 

@@ -1,8 +1,10 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.AdaGradStep;
-import dev.lanestep.kernel.Step;
-import java.util.List;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Option;
+import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.State;
+import dev.lanestep.kernel.derived.AdaGradStep;
 
 /**
  * AdaGrad (Duchi, Hazan and Singer, 2011).
@@ -13,13 +15,15 @@ import java.util.List;
  * </pre>
  */
 public final class AdaGrad extends Rule {
-  private static final Option<Double> EPSILON = Option.epsilon(1e-10);
-  private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(false);
-  private static final Option<Double> INITIAL = Option.nonNegative("initialAccumulator", 0);
+  private static final Options DEFAULTS = new Options("AdaGrad");
+  private static final Option<Double> EPSILON = DEFAULTS.positive("epsilon", 1e-10);
+  private static final Option<EpsilonPlacement> PLACEMENT =
+      EpsilonPlacement.declare(DEFAULTS, false);
+  private static final Option<Double> INITIAL = DEFAULTS.nonNegative("initialAccumulator", 0);
+  private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
-  private final double epsilon = options.get(EPSILON);
-  private final boolean insideRoot = options.get(PLACEMENT) == EpsilonPlacement.INSIDE_ROOT;
-  private final double weightDecay = options.get(WEIGHT_DECAY);
+  /** A sum forgets nothing, but stops growing after this many equal terms. */
+  private static final double HORIZON = 0x1p24;
 
   private AdaGrad(Options options) {
     super(options);
@@ -27,7 +31,7 @@ public final class AdaGrad extends Rule {
 
   /** Epsilon 1e-10, a sum that starts at 0, and no weight decay. */
   public static AdaGrad defaults() {
-    return new AdaGrad(Options.defaults(EPSILON, PLACEMENT, INITIAL, WEIGHT_DECAY));
+    return new AdaGrad(DEFAULTS);
   }
 
   /** Sets epsilon, above 0. */
@@ -51,22 +55,17 @@ public final class AdaGrad extends Rule {
   }
 
   @Override
-  List<Moment> moments() {
-    return List.of(new Moment("sum", Moment.Kind.SUM_SQUARE, options.get(INITIAL)));
-  }
-
-  @Override
-  Step step(double rate, long t, double gain) {
-    return new AdaGradStep(weightDecay / gain, gain, epsilon, insideRoot, rate);
-  }
-
-  @Override
-  double negligibleSquare() {
-    return negligibleSquare(epsilon, insideRoot, 0x1p-24);
-  }
-
-  @Override
-  double smallestEpsilon() {
-    return epsilon;
+  Formula declare() {
+    double epsilon = options.get(EPSILON);
+    boolean insideRoot = options.get(PLACEMENT) == EpsilonPlacement.INSIDE_ROOT;
+    double decay = options.get(WEIGHT_DECAY);
+    return new Formula(
+            options,
+            now ->
+                new AdaGradStep(
+                    decay != 0, decay / now.gain(), now.gain(), epsilon, insideRoot, now.rate))
+        .keeps(new State("sum", State.Growth.SUM_SQUARE, options.get(INITIAL)))
+        .epsilon(epsilon, epsilon, insideRoot, 1 / HORIZON)
+        .decays(decay);
   }
 }

@@ -1,5 +1,7 @@
 package dev.lanestep;
 
+import dev.lanestep.internal.rule.Options;
+
 /**
  * Adam (Kingma and Ba, 2015). Weight decay adds {@code weightDecay p} to the gradient.
  *

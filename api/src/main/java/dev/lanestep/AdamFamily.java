@@ -1,8 +1,14 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.AdamStep;
+import dev.lanestep.internal.rule.BiasCorrection;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Option;
+import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.State;
 import dev.lanestep.kernel.Step;
-import java.util.List;
+import dev.lanestep.kernel.derived.AdamStep;
+import java.util.function.Function;
 
 /**
  * What {@link Adam} and {@link AdamW} share: everything but the meaning of weight decay.
@@ -10,24 +16,16 @@ import java.util.List;
  * @param <R> the rule itself
  */
 public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
-  static final Option<Double> BETA1 = Option.fraction("beta1", 0.9);
-  static final Option<Double> BETA2 = Option.fraction("beta2", 0.999);
-  static final Option<Double> EPSILON = Option.epsilon(1e-8);
-  static final Option<EpsilonPlacement> PLACEMENT = Option.placement(true);
-  private static final Option<Boolean> AMS_GRAD = Option.flag("amsGrad", false);
-  private static final Option<Boolean> CORRECTION = Option.flag("biasCorrection", true);
+  static final Options DEFAULTS = new Options("Adam");
+  private static final Option<Double> BETA1 = DEFAULTS.fraction("beta1", 0.9);
+  private static final Option<Double> BETA2 = DEFAULTS.fraction("beta2", 0.999);
+  private static final Option<Double> EPSILON = DEFAULTS.positive("epsilon", 1e-8);
+  private static final Option<EpsilonPlacement> PLACEMENT =
+      EpsilonPlacement.declare(DEFAULTS, true);
+  private static final Option<Boolean> AMS_GRAD = DEFAULTS.any("amsGrad", false);
+  private static final Option<Boolean> CORRECTION = DEFAULTS.any("biasCorrection", true);
+  private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
-  static final Options DEFAULTS =
-      Options.defaults(BETA1, BETA2, EPSILON, PLACEMENT, AMS_GRAD, CORRECTION, WEIGHT_DECAY);
-
-  private final double beta1 = options.get(BETA1);
-  private final double beta2 = options.get(BETA2);
-  private final double epsilon = options.get(EPSILON);
-  private final EpsilonPlacement placement = options.get(PLACEMENT);
-  private final boolean amsGrad = options.get(AMS_GRAD);
-  private final boolean corrects = options.get(CORRECTION);
-  private final double weightDecay = options.get(WEIGHT_DECAY);
-  private final double rootGain = Math.sqrt(1 - beta2);
   private final boolean decoupled;
 
   AdamFamily(Options options, boolean decoupled) {
@@ -71,49 +69,43 @@ public abstract class AdamFamily<R extends AdamFamily<R>> extends Rule {
   }
 
   @Override
-  final List<Moment> moments() {
-    Moment m = new Moment("exp_avg", Moment.Kind.LINEAR);
-    Moment v = new Moment("exp_avg_sq", Moment.Kind.MEAN_SQUARE);
-    return amsGrad ? List.of(m, v, new Moment("max_exp_avg_sq", v.kind())) : List.of(m, v);
-  }
-
-  @Override
-  final Step step(double rate, long t, double gain) {
-    // Both corrections move into the rate and epsilon, which leaves one root and one division.
-    double correction2 = correction(beta2, t);
-    return new AdamStep(
-        decoupled ? 0 : weightDecay / gain,
-        beta1,
-        gain * (1 - beta1),
-        beta2,
-        gain * rootGain,
-        amsGrad,
-        BiasCorrection.foldInto(epsilon, placement, correction2),
-        placement == EpsilonPlacement.INSIDE_ROOT,
-        decoupled ? 1 - rate * weightDecay : 1,
-        rate * Math.sqrt(correction2) / correction(beta1, t));
-  }
-
-  @Override
-  final void validate(StatePrecision precision) {
-    super.validate(precision);
-    Arguments.check(
-        !amsGrad || precision == StatePrecision.FULL,
-        "%s: amsGrad needs FULL state, as a maximum ratchets up on the noise of bfloat16 rounding",
-        name());
-  }
-
-  @Override
-  final double negligibleSquare() {
-    return negligibleSquare(epsilon, placement == EpsilonPlacement.INSIDE_ROOT, 1 - beta2);
-  }
-
-  @Override
-  final double smallestEpsilon() {
-    return BiasCorrection.foldInto(epsilon, placement, correction(beta2, 1));
-  }
-
-  private double correction(double beta, long t) {
-    return corrects ? BiasCorrection.of(beta, t) : 1;
+  final Formula declare() {
+    double beta1 = options.get(BETA1);
+    double beta2 = options.get(BETA2);
+    double epsilon = options.get(EPSILON);
+    EpsilonPlacement placement = options.get(PLACEMENT);
+    boolean insideRoot = placement == EpsilonPlacement.INSIDE_ROOT;
+    boolean amsGrad = options.get(AMS_GRAD);
+    boolean corrects = options.get(CORRECTION);
+    double decay = options.get(WEIGHT_DECAY);
+    double rootGain = Math.sqrt(1 - beta2);
+    Function<Now, Step> loop =
+        now -> {
+          // Both corrections move into the rate and epsilon, which leaves a root and a division.
+          double correction1 = corrects ? BiasCorrection.of(beta1, now.t) : 1;
+          double correction2 = corrects ? BiasCorrection.of(beta2, now.t) : 1;
+          double gain = now.gain();
+          return new AdamStep(
+              !decoupled && decay != 0,
+              decay / gain,
+              beta1,
+              gain * (1 - beta1),
+              beta2,
+              gain * rootGain,
+              amsGrad,
+              placement.fold(epsilon, correction2),
+              insideRoot,
+              decoupled ? 1 - now.rate * decay : 1,
+              now.rate * Math.sqrt(correction2) / correction1);
+        };
+    return new Formula(options, loop)
+        .keeps(State.linear("exp_avg"))
+        .keeps(State.meanSquare("exp_avg_sq"))
+        .keepsIf(amsGrad, State.meanSquare("max_exp_avg_sq"))
+        .epsilon(epsilon, placement.fold(epsilon, corrects ? 1 - beta2 : 1), insideRoot, 1 - beta2)
+        .decays(decay)
+        .needsFullStateIf(
+            amsGrad,
+            "amsGrad needs FULL state, as a maximum ratchets up on the noise of bfloat16 rounding");
   }
 }

@@ -1,6 +1,6 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.BackendChoice;
+import dev.lanestep.internal.backend.BackendChoice;
 
 /**
  * The back end that runs the loops: SIMD lanes where the JVM compiles them well, otherwise scalar
@@ -11,12 +11,13 @@ public final class Backend {
   private Backend() {}
 
   /**
-   * Names the chosen back end, whether or not it has warmed up yet.
+   * Names the chosen back end, whether or not it has warmed up yet. If a warm-up fails, that is
+   * logged, and from then on the answer is scalar.
    *
    * @return for example {@code "vector, 512-bit"}, or {@code "scalar: "} with the cause and remedy
    * @throws IllegalStateException if a forced back end cannot be had
    */
   public static String describe() {
-    return BackendChoice.get().description();
+    return BackendChoice.describe();
   }
 }

@@ -1,7 +1,12 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.ArrayOps;
-import dev.lanestep.kernel.ElementType;
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.memory.ElementType;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.step.Norms;
+import dev.lanestep.internal.step.Sums;
+import dev.lanestep.kernel.Chunks;
+import dev.lanestep.kernel.derived.AddScaledStep;
 import java.lang.reflect.Array;
 
 /**
@@ -31,7 +36,7 @@ public final class Gradients {
       float[] sum, int sumOffset, float[] source, int sourceOffset, int length, double scale) {
     checkSlices(sum.length, sumOffset, source.length, sourceOffset, length, sum == source);
     checkScale(scale, ElementType.FLOAT);
-    Ops.of(ElementType.FLOAT).get().addScaled(sum, sumOffset, source, sourceOffset, scale, length);
+    Sums.run(new AddScaledStep(true, 1, scale), sum, sumOffset, source, sourceOffset, length);
   }
 
   /**
@@ -41,7 +46,7 @@ public final class Gradients {
       double[] sum, int sumOffset, double[] source, int sourceOffset, int length, double scale) {
     checkSlices(sum.length, sumOffset, source.length, sourceOffset, length, sum == source);
     checkScale(scale, ElementType.DOUBLE);
-    Ops.of(ElementType.DOUBLE).get().addScaled(sum, sumOffset, source, sourceOffset, scale, length);
+    Sums.run(new AddScaledStep(true, 1, scale), sum, sumOffset, source, sourceOffset, length);
   }
 
   /**
@@ -51,25 +56,29 @@ public final class Gradients {
    *     read
    */
   public static void weightedMean(float[] mean, float[][] rows, double[] weights) {
-    weightedMean(ElementType.FLOAT, mean, rows, weights);
+    mean(Memory.ofArray("mean", mean), rows, weights);
   }
 
   /** As {@link #weightedMean(float[], float[][], double[])}, in double precision. */
   public static void weightedMean(double[] mean, double[][] rows, double[] weights) {
-    weightedMean(ElementType.DOUBLE, mean, rows, weights);
+    mean(Memory.ofArray("mean", mean), rows, weights);
   }
 
-  private static <A> void weightedMean(ElementType<A> type, A mean, A[] rows, double[] weights) {
-    int length = Array.getLength(mean);
-    double total = totalWeight(mean, rows, weights);
-    ArrayOps<A> ops = Ops.of(type).get();
-    for (int chunk = 0; chunk < Chunks.count(length); chunk++) {
-      int at = Chunks.start(chunk);
-      int n = Chunks.length(chunk, length);
-      ops.fill(mean, at, n, 0);
+  private static void mean(Memory mean, Object[] rows, double[] weights) {
+    double total = totalWeight(mean.base, rows, weights);
+    for (int chunk = 0; chunk < Chunks.count(mean.length); chunk++) {
+      int at = Chunks.start(chunk, mean.length);
+      int count = Chunks.start(chunk + 1, mean.length) - at;
+      mean.clear(at, count);
       for (int row = 0; row < rows.length; row++) {
         if (weights[row] != 0) {
-          ops.addScaled(mean, at, rows[row], at, weights[row] / total, n);
+          Sums.run(
+              new AddScaledStep(true, 1, weights[row] / total),
+              mean.base,
+              at,
+              rows[row],
+              at,
+              count);
         }
       }
     }
@@ -77,19 +86,15 @@ public final class Gradients {
 
   /** The L2 norm, right even where the squares would overflow or underflow. */
   public static double norm(float[] values) {
-    return norm(ElementType.FLOAT, values, values.length);
+    return Norms.of(Memory.ofArray("values", values));
   }
 
   /** The L2 norm, right even where the squares would overflow or underflow. */
   public static double norm(double[] values) {
-    return norm(ElementType.DOUBLE, values, values.length);
+    return Norms.of(Memory.ofArray("values", values));
   }
 
-  private static <A> double norm(ElementType<A> type, A values, int length) {
-    return Norms.of(Ops.of(type).get(), values, length, new Workspace.Scratch<>(type));
-  }
-
-  private static <A> double totalWeight(A mean, A[] rows, double[] weights) {
+  private static double totalWeight(Object mean, Object[] rows, double[] weights) {
     checkLength("weights", weights.length, "rows", rows.length);
     double total = 0;
     for (int row = 0; row < rows.length; row++) {
@@ -112,8 +117,8 @@ public final class Gradients {
     return total;
   }
 
-  private static void checkScale(double scale, ElementType<?> type) {
-    if (!(Math.abs(scale) <= type.max())) {
+  private static void checkScale(double scale, ElementType type) {
+    if (!(Math.abs(scale) <= type.max)) {
       throw Arguments.refusal("the scale must be finite as a %s, but is %s", type, scale);
     }
   }

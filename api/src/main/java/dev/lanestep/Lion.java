@@ -1,8 +1,13 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.LionStep;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Option;
+import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.State;
 import dev.lanestep.kernel.Step;
-import java.util.List;
+import dev.lanestep.kernel.derived.LionStep;
+import java.util.function.Function;
 
 /**
  * Lion (Chen et al., 2023), which moves every weight by the whole rate. The sign of 0 is 0.
@@ -13,12 +18,10 @@ import java.util.List;
  * </pre>
  */
 public final class Lion extends Rule {
-  private static final Option<Double> BETA1 = Option.fraction("beta1", 0.9);
-  private static final Option<Double> BETA2 = Option.fraction("beta2", 0.99);
-
-  private final double beta1 = options.get(BETA1);
-  private final double beta2 = options.get(BETA2);
-  private final double weightDecay = options.get(WEIGHT_DECAY);
+  private static final Options DEFAULTS = new Options("Lion");
+  private static final Option<Double> BETA1 = DEFAULTS.fraction("beta1", 0.9);
+  private static final Option<Double> BETA2 = DEFAULTS.fraction("beta2", 0.99);
+  private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
   private Lion(Options options) {
     super(options);
@@ -26,7 +29,7 @@ public final class Lion extends Rule {
 
   /** The paper's betas, 0.9 and 0.99, and no weight decay. */
   public static Lion defaults() {
-    return new Lion(Options.defaults(BETA1, BETA2, WEIGHT_DECAY));
+    return new Lion(DEFAULTS);
   }
 
   /** Sets the share of {@code m} in the sign, and its decay, each at least 0 and below 1. */
@@ -40,13 +43,19 @@ public final class Lion extends Rule {
   }
 
   @Override
-  List<Moment> moments() {
-    return List.of(new Moment("exp_avg", Moment.Kind.LINEAR));
-  }
-
-  @Override
-  Step step(double rate, long t, double gain) {
-    return new LionStep(
-        beta1, gain * (1 - beta1), beta2, gain * (1 - beta2), 1 - rate * weightDecay, rate);
+  Formula declare() {
+    double beta1 = options.get(BETA1);
+    double beta2 = options.get(BETA2);
+    double decay = options.get(WEIGHT_DECAY);
+    Function<Now, Step> loop =
+        now ->
+            new LionStep(
+                beta1,
+                now.gain() * (1 - beta1),
+                beta2,
+                now.gain() * (1 - beta2),
+                1 - now.rate * decay,
+                now.rate);
+    return new Formula(options, loop).keeps(State.linear("exp_avg")).decays(decay);
   }
 }

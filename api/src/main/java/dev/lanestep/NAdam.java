@@ -1,13 +1,14 @@
 package dev.lanestep;
 
-import static dev.lanestep.AdamFamily.BETA1;
-import static dev.lanestep.AdamFamily.BETA2;
-import static dev.lanestep.AdamFamily.EPSILON;
-import static dev.lanestep.AdamFamily.PLACEMENT;
-
-import dev.lanestep.kernel.NAdamStep;
+import dev.lanestep.internal.rule.BiasCorrection;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Option;
+import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.State;
 import dev.lanestep.kernel.Step;
-import java.util.List;
+import dev.lanestep.kernel.derived.NAdamStep;
+import java.util.function.Function;
 import java.util.stream.DoubleStream;
 
 /**
@@ -21,20 +22,18 @@ import java.util.stream.DoubleStream;
  * </pre>
  */
 public final class NAdam extends Rule {
-  private static final Option<Double> MOMENTUM_DECAY = Option.nonNegative("momentumDecay", 4e-3);
-  private static final Option<Boolean> DECOUPLED = Option.flag("decoupledWeightDecay", false);
+  private static final Options DEFAULTS = new Options("NAdam");
+  private static final Option<Double> BETA1 = DEFAULTS.fraction("beta1", 0.9);
+  private static final Option<Double> BETA2 = DEFAULTS.fraction("beta2", 0.999);
+  private static final Option<Double> EPSILON = DEFAULTS.positive("epsilon", 1e-8);
+  private static final Option<EpsilonPlacement> PLACEMENT =
+      EpsilonPlacement.declare(DEFAULTS, true);
+  private static final Option<Double> MOMENTUM_DECAY = DEFAULTS.nonNegative("momentumDecay", 4e-3);
+  private static final Option<Boolean> DECOUPLED = DEFAULTS.any("decoupledWeightDecay", false);
+  private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
   /** A product this small no longer shows beside 1. */
   private static final double NEGLIGIBLE = 0x1p-54;
-
-  private final double beta1 = options.get(BETA1);
-  private final double beta2 = options.get(BETA2);
-  private final double epsilon = options.get(EPSILON);
-  private final EpsilonPlacement placement = options.get(PLACEMENT);
-  private final double momentumDecay = options.get(MOMENTUM_DECAY);
-  private final boolean decoupled = options.get(DECOUPLED);
-  private final double weightDecay = options.get(WEIGHT_DECAY);
-  private final double[] rampProducts = rampProducts();
 
   private NAdam(Options options) {
     super(options);
@@ -42,9 +41,7 @@ public final class NAdam extends Rule {
 
   /** Betas 0.9 and 0.999, epsilon 1e-8, a momentum decay of 0.004, and no weight decay. */
   public static NAdam defaults() {
-    return new NAdam(
-        Options.defaults(
-            BETA1, BETA2, EPSILON, PLACEMENT, MOMENTUM_DECAY, DECOUPLED, WEIGHT_DECAY));
+    return new NAdam(DEFAULTS);
   }
 
   /** Sets the decays of {@code m} and {@code v}, each at least 0 and below 1. */
@@ -78,45 +75,48 @@ public final class NAdam extends Rule {
   }
 
   @Override
-  List<Moment> moments() {
-    return List.of(
-        new Moment("exp_avg", Moment.Kind.LINEAR),
-        new Moment("exp_avg_sq", Moment.Kind.MEAN_SQUARE));
-  }
-
-  @Override
-  Step step(double rate, long t, double gain) {
-    double mu = beta1 * ramp((double) t);
-    double nextMu = beta1 * ramp((double) t + 1);
-    double product =
-        BiasCorrection.power(beta1, t) * rampProducts[(int) Math.min(t, rampProducts.length - 1)];
-    double correction2 = BiasCorrection.of(beta2, t);
-    double correctedRate = rate * Math.sqrt(correction2);
-    return new NAdamStep(
-        decoupled ? 0 : weightDecay / gain,
-        beta1,
-        gain * (1 - beta1),
-        beta2,
-        gain * Math.sqrt(1 - beta2),
-        BiasCorrection.foldInto(epsilon, placement, correction2),
-        placement == EpsilonPlacement.INSIDE_ROOT,
-        decoupled ? 1 - rate * weightDecay : 1,
-        correctedRate * nextMu / (1 - product * nextMu),
-        correctedRate * gain * (1 - mu) / (1 - product));
-  }
-
-  @Override
-  double negligibleSquare() {
-    return negligibleSquare(epsilon, placement == EpsilonPlacement.INSIDE_ROOT, 1 - beta2);
-  }
-
-  @Override
-  double smallestEpsilon() {
-    return BiasCorrection.foldInto(epsilon, placement, BiasCorrection.of(beta2, 1));
+  Formula declare() {
+    double beta1 = options.get(BETA1);
+    double beta2 = options.get(BETA2);
+    double epsilon = options.get(EPSILON);
+    EpsilonPlacement placement = options.get(PLACEMENT);
+    boolean insideRoot = placement == EpsilonPlacement.INSIDE_ROOT;
+    double momentumDecay = options.get(MOMENTUM_DECAY);
+    boolean decoupled = options.get(DECOUPLED);
+    double decay = options.get(WEIGHT_DECAY);
+    double[] rampProducts = rampProducts(momentumDecay);
+    Function<Now, Step> loop =
+        now -> {
+          double mu = beta1 * ramp((double) now.t, momentumDecay);
+          double nextMu = beta1 * ramp((double) now.t + 1, momentumDecay);
+          double product =
+              BiasCorrection.power(beta1, now.t)
+                  * rampProducts[(int) Math.min(now.t, rampProducts.length - 1)];
+          double correction2 = BiasCorrection.of(beta2, now.t);
+          double correctedRate = now.rate * Math.sqrt(correction2);
+          double gain = now.gain();
+          return new NAdamStep(
+              !decoupled && decay != 0,
+              decay / gain,
+              beta1,
+              gain * (1 - beta1),
+              beta2,
+              gain * Math.sqrt(1 - beta2),
+              placement.fold(epsilon, correction2),
+              insideRoot,
+              decoupled ? 1 - now.rate * decay : 1,
+              correctedRate * nextMu / (1 - product * nextMu),
+              correctedRate * gain * (1 - mu) / (1 - product));
+        };
+    return new Formula(options, loop)
+        .keeps(State.linear("exp_avg"))
+        .keeps(State.meanSquare("exp_avg_sq"))
+        .epsilon(epsilon, placement.fold(epsilon, 1 - beta2), insideRoot, 1 - beta2)
+        .decays(decay);
   }
 
   /** {@code mu(t) / beta1}. */
-  private double ramp(double t) {
+  private static double ramp(double t, double momentumDecay) {
     return 1 - StrictMath.pow(0.96, t * momentumDecay) / 2;
   }
 
@@ -125,11 +125,11 @@ public final class NAdam extends Rule {
    * last entry serves all later steps, as either it is negligible or the ramp has reached 1. That
    * takes 56 entries by default, and never 2,500.
    */
-  private double[] rampProducts() {
+  private static double[] rampProducts(double momentumDecay) {
     DoubleStream.Builder products = DoubleStream.builder().add(1);
     double product = 1;
-    for (int t = 1; product > NEGLIGIBLE && ramp(t) < 1; t++) {
-      product *= ramp(t);
+    for (int t = 1; product > NEGLIGIBLE && ramp(t, momentumDecay) < 1; t++) {
+      product *= ramp(t, momentumDecay);
       products.add(product);
     }
     return products.build().toArray();

@@ -1,8 +1,11 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.SgdStep;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Options;
 import dev.lanestep.kernel.Step;
-import java.util.List;
+import dev.lanestep.kernel.derived.SgdStep;
+import java.util.function.Function;
 
 /**
  * Natural gradient descent (Amari, 1998) with the rank-one metric {@code I + g g^T}, whose inverse
@@ -14,7 +17,7 @@ import java.util.List;
  */
 public final class NaturalGradient extends Rule {
   private NaturalGradient() {
-    super(Options.defaults());
+    super(new Options("NaturalGradient"));
   }
 
   /** The rule, which has no options and keeps no state. */
@@ -23,17 +26,12 @@ public final class NaturalGradient extends Rule {
   }
 
   @Override
-  List<Moment> moments() {
-    return List.of();
-  }
-
-  @Override
-  boolean dampedByNorm() {
-    return true;
-  }
-
-  @Override
-  Step step(double rate, long t, double gain) {
-    return new SgdStep(0, gain, 0, false, rate);
+  Formula declare() {
+    Function<Now, Step> loop =
+        now -> {
+          double gain = now.gainOver(1 + now.norm * now.norm, StrictMath.hypot(1, now.norm));
+          return new SgdStep(false, 0, gain, false, 0, false, now.rate);
+        };
+    return new Formula(options, loop).usingNorm();
   }
 }

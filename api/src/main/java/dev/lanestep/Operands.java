@@ -1,7 +1,9 @@
 package dev.lanestep;
 
-import java.util.ArrayList;
-import java.util.List;
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.step.DenseGradient;
+import dev.lanestep.internal.step.Tensor;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -13,38 +15,22 @@ import org.jspecify.annotations.Nullable;
  * share memory.
  */
 public final class Operands {
-  private static final List<String> STATE_ROLES =
-      List.of("first state", "second state", "third state", "further state");
+  final Tensor tensor;
 
-  final Parameter parameter;
-  final List<Claim> claims = new ArrayList<>();
-  final List<Slice<?>> memory = new ArrayList<>();
-  private final Typed<?> typed;
-
-  private record Typed<A>(Storage.Dense<A> storage, CallerState<A> state) {
-    Tensor<A> newTensor(Parameter parameter, Cohort cohort) {
-      return new DenseTensor<>(parameter, storage, cohort, state);
+  private Operands(String name, @Nullable Memory weights, Memory gradient, Span[] state) {
+    Objects.requireNonNull(name, "the parameter's name is null");
+    Memory[] arrays = new Memory[state.length];
+    for (int i = 0; i < arrays.length; i++) {
+      arrays[i] =
+          matching(name, "state", Objects.requireNonNull(state[i], "state").memory, gradient);
     }
-  }
-
-  private <A> Operands(String name, Slice<A> gradient, @Nullable Slice<?> weights, Span[] state) {
-    Storage.Dense<A> storage =
-        weights == null
-            ? new Storage.Dense<>(gradient, gradient, /* yieldsUpdate= */ true)
-            : new Storage.Dense<>(matching(name, "weights", weights, gradient), gradient);
-    this.parameter = new Parameter(name, storage);
-    if (weights != null) {
-      claim("weights", weights);
-    }
-    claim("gradient", gradient);
-    List<Slice<A>> moments = new ArrayList<>(state.length);
-    for (Span moment : state) {
-      String role = STATE_ROLES.get(Math.min(moments.size(), STATE_ROLES.size() - 1));
-      moments.add(matching(name, role, Objects.requireNonNull(moment, role).slice, gradient));
-      claim(role, moment.slice);
-    }
-    Claim.checkDisjoint(claims);
-    this.typed = new Typed<>(storage, new CallerState<>(gradient.type, moments));
+    tensor =
+        new Tensor(
+            name,
+            weights == null ? null : matching(name, "weights", weights, gradient),
+            new DenseGradient(gradient),
+            arrays);
+    tensor.checkApart();
   }
 
   /**
@@ -53,7 +39,7 @@ public final class Operands {
    * @param name what error messages call it
    */
   public static Operands of(String name, Span weights, Span gradient, Span... state) {
-    return new Operands(name, gradient.slice, weights.slice, state);
+    return new Operands(name, weights.memory, gradient.memory, state);
   }
 
   /**
@@ -63,34 +49,15 @@ public final class Operands {
    * @param name what error messages call it
    */
   public static Operands withoutWeights(String name, Span gradient, Span... state) {
-    return new Operands(name, gradient.slice, null, state);
+    return new Operands(name, null, gradient.memory, state);
   }
 
-  boolean hasWeights() {
-    return !typed.storage.yieldsUpdate();
-  }
-
-  int stateCount() {
-    return typed.state.count();
-  }
-
-  Tensor<?> newTensor(Cohort cohort) {
-    return typed.newTensor(parameter, cohort);
-  }
-
-  private void claim(String role, Slice<?> slice) {
-    claims.add(new Claim(parameter, role, slice.extent()));
-    memory.add(slice);
-  }
-
-  @SuppressWarnings("unchecked") // The types have been compared.
-  private static <A> Slice<A> matching(
-      String name, String role, Slice<?> slice, Slice<A> gradient) {
-    if (slice.type != gradient.type || slice.length != gradient.length) {
+  private static Memory matching(String name, String role, Memory memory, Memory gradient) {
+    if (memory.type != gradient.type || memory.length != gradient.length) {
       throw Arguments.refusal(
           "parameter \"%s\" has %s of %d %ss but a gradient of %d %ss",
-          name, role, slice.length, slice.type, gradient.length, gradient.type);
+          name, role, memory.length, memory.type, gradient.length, gradient.type);
     }
-    return (Slice<A>) slice;
+    return memory;
   }
 }

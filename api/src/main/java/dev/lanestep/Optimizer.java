@@ -1,15 +1,29 @@
 package dev.lanestep;
 
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.checkpoint.CheckpointLoader;
+import dev.lanestep.internal.checkpoint.CheckpointWriter;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.safetensors.SafetensorsReader;
+import dev.lanestep.internal.step.Engine;
+import dev.lanestep.internal.step.Model;
+import dev.lanestep.internal.step.Recipe;
+import dev.lanestep.internal.step.Tensor;
+import dev.lanestep.internal.step.Training;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,29 +43,13 @@ import org.jspecify.annotations.Nullable;
  * sees a whole step.
  */
 public final class Optimizer {
-  private final Rate rate;
-  private final double clipNorm;
-  private final boolean zeroGradients;
+  private final Training training;
   private final NonFinite onNonFinite;
-  private final boolean needsNorm;
-  private final Model model;
-  private final Accumulation accumulation = new Accumulation();
-  private final EngineAccess engine;
   private final ReentrantLock turn = new ReentrantLock(/* fair= */ true);
-  private volatile long stepCount;
 
-  private Optimizer(Builder builder, Rate rate, Model model) {
-    this.rate = rate;
-    this.model = model;
-    this.clipNorm = builder.clipNorm;
-    this.zeroGradients = builder.zeroGradients;
-    this.onNonFinite = builder.onNonFinite;
-    this.needsNorm =
-        onNonFinite != NonFinite.UNCHECKED
-            || clipNorm < Double.POSITIVE_INFINITY
-            || model.tensors.stream().anyMatch(tensor -> tensor.rule.dampedByNorm());
-    this.engine = new EngineAccess(model, accumulation);
-    CheckpointWriter.checkSavable(engine);
+  private Optimizer(Training training, NonFinite onNonFinite) {
+    this.training = training;
+    this.onNonFinite = onNonFinite;
   }
 
   /** Starts to describe an optimizer that applies {@code rule}. */
@@ -73,16 +71,7 @@ public final class Optimizer {
     }
     awaitTurnToChange();
     try {
-      checkUsable();
-      model.enterRows();
-      try {
-        accumulation.add(model.passes(), weight, needsNorm, zeroGradients);
-        if (zeroGradients) {
-          model.clearFrozenGradients();
-        }
-      } finally {
-        model.leaveRows();
-      }
+      training.accumulate(weight);
     } finally {
       turn.unlock();
     }
@@ -99,50 +88,23 @@ public final class Optimizer {
    * @throws IllegalStateException if nothing is accumulated, and new gradients would be ignored
    */
   public StepResult step() {
+    Object outcome;
     awaitTurnToChange();
     try {
-      checkUsable();
-      model.enterRows();
-      try {
-        return stepInTurn();
-      } finally {
-        model.leaveRows();
-      }
+      outcome = training.step(this::outcome);
     } finally {
       turn.unlock();
     }
+    if (outcome instanceof ArithmeticException refusal) {
+      throw refusal;
+    }
+    return (StepResult) outcome;
   }
 
-  private StepResult stepInTurn() {
-    Passes passes = model.passes();
-    boolean accumulated = accumulation.used();
-    if (accumulated && accumulation.total == 0) {
-      accumulation.guard.check(passes);
-      return new StepResult(false, Double.NaN, Double.NaN);
-    }
-    long steps = stepCount;
-    double learningRate = passes.schedule(steps, rate);
-    double averaging = accumulated ? 1 / (accumulation.total * accumulation.scale) : 1;
-    double storedNorm = measure(passes, accumulated);
-    double norm = storedNorm * averaging;
-    double gain = norm > clipNorm ? clipNorm / storedNorm : averaging;
-    String fault = passes.fault(onNonFinite, storedNorm, gain, accumulated);
-    StepResult result = new StepResult(fault == null, norm, learningRate);
-    if (fault == null) {
-      passes.update(gain, Math.min(norm, clipNorm), accumulated, zeroGradients && !accumulated);
-      stepCount = steps + 1;
-      engine.noteStep(learningRate, Math.min(norm, clipNorm));
-    } else if (zeroGradients) {
-      passes.clearGradients();
-    }
-    accumulation.drop();
-    if (zeroGradients && !(fault == null && accumulated)) {
-      model.clearFrozenGradients();
-    }
-    if (fault != null && onNonFinite == NonFinite.FAIL) {
-      throw new ArithmeticException(fault);
-    }
-    return result;
+  private Object outcome(double norm, double rate, boolean applies, @Nullable String fault) {
+    return fault != null && onNonFinite == NonFinite.FAIL
+        ? new ArithmeticException(fault)
+        : new StepResult(applies, norm, rate);
   }
 
   /**
@@ -176,27 +138,17 @@ public final class Optimizer {
 
   /** Whether a parameter is frozen. */
   public boolean isFrozen(Parameter parameter) {
-    turn.lock();
-    try {
-      return model.tensor(parameter).frozen;
-    } finally {
-      turn.unlock();
-    }
+    return inTurn(() -> member(parameter).isFrozen());
   }
 
   /** How many steps have been applied. */
   public long stepCount() {
-    return stepCount;
+    return training.steps();
   }
 
   /** How many steps have been applied while this parameter was not frozen. */
   public long stepCount(Parameter parameter) {
-    turn.lock();
-    try {
-      return model.tensor(parameter).cohort.steps;
-    } finally {
-      turn.unlock();
-    }
+    return inTurn(() -> training.model.steps(member(parameter)));
   }
 
   /**
@@ -206,12 +158,19 @@ public final class Optimizer {
    * @throws IllegalArgumentException if this optimizer has no such parameter or state
    */
   public double[] state(Parameter parameter, String name) {
-    turn.lock();
-    try {
-      return model.tensor(parameter).copyOfMoment(name, model.workspace);
-    } finally {
-      turn.unlock();
-    }
+    return inTurn(
+        () -> {
+          Model.Member member = member(parameter);
+          List<String> names = member.recipe.formula.stateNames();
+          Arguments.check(
+              names.contains(name),
+              "%s has no state named \"%s\", only %s",
+              parameter,
+              name,
+              names);
+          Memory array = member.tensor.state[names.indexOf(name)];
+          return IntStream.range(0, array.length).mapToDouble(array::get).toArray();
+        });
   }
 
   /**
@@ -223,8 +182,9 @@ public final class Optimizer {
   public void save(Path path) throws IOException {
     turn.lock();
     try {
-      checkUsable();
-      CheckpointWriter.save(Objects.requireNonNull(path, "path"), engine, stepCount, onNonFinite);
+      training.checkUsable();
+      CheckpointWriter.save(
+          Objects.requireNonNull(path, "path"), training, onNonFinite == NonFinite.SKIP);
     } finally {
       turn.unlock();
     }
@@ -250,8 +210,8 @@ public final class Optimizer {
   void load(RandomAccessFile file, Path path) throws IOException {
     awaitTurnToChange();
     try {
-      model.buffers.checkReachable();
-      stepCount = CheckpointLoader.load(file, path, engine);
+      training.model.checkReachable();
+      CheckpointLoader.load(file, path, training);
     } finally {
       turn.unlock();
     }
@@ -265,50 +225,34 @@ public final class Optimizer {
     turn.lock();
   }
 
-  private void checkUsable() {
-    if (model.partlyLoaded) {
-      throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
-    }
-    model.buffers.checkReachable();
-  }
-
-  private void setFrozen(List<Parameter> parameters, boolean frozen) {
-    awaitTurnToChange();
+  private <T> T inTurn(Supplier<T> reading) {
+    turn.lock();
     try {
-      setFrozenInTurn(parameters, frozen);
+      return reading.get();
     } finally {
       turn.unlock();
     }
   }
 
-  private void setFrozenInTurn(List<Parameter> parameters, boolean frozen) {
-    List<Tensor<?>> changing =
-        parameters.stream().<Tensor<?>>map(model::tensor).filter(t -> t.frozen != frozen).toList();
-    if (!changing.isEmpty() && accumulation.total > 0) {
-      throw new IllegalStateException(
-          changing.get(0).parameter + " cannot be frozen or unfrozen between accumulate and step");
-    }
-    changing.forEach(tensor -> model.set(tensor, tensor.cohort.steps, frozen));
-    if (!changing.isEmpty()) {
-      accumulation.guard.forget();
+  private void setFrozen(List<Parameter> parameters, boolean frozen) {
+    awaitTurnToChange();
+    try {
+      training.setFrozen(parameters.stream().map(this::member).toList(), frozen);
+    } finally {
+      turn.unlock();
     }
   }
 
-  private double measure(Passes passes, boolean accumulated) {
-    if (!needsNorm) {
-      return Double.NaN;
-    }
-    if (!accumulation.measured) {
-      passes.measure(accumulated);
-    }
-    return passes.norm();
+  private Model.Member member(Parameter parameter) {
+    return training.model.member(parameter.name(), parameter.weights);
   }
 
   /** Describes an optimizer. Only the rate and at least one parameter are required. */
   public static final class Builder {
     private final Rule rule;
     private final List<ParameterGroup> groups = new ArrayList<>();
-    private @Nullable Rate rate;
+    private @Nullable Schedule schedule;
+    private boolean steady;
     private double clipNorm = Double.POSITIVE_INFINITY;
     private double clipValue = Double.POSITIVE_INFINITY;
     private boolean zeroGradients;
@@ -322,13 +266,15 @@ public final class Optimizer {
 
     /** Sets a constant rate, finite and not negative. */
     public Builder learningRate(double rate) {
-      this.rate = Rate.constant(rate);
+      this.schedule = step -> rate;
+      this.steady = true;
       return this;
     }
 
     /** Takes each step's rate from a schedule. */
     public Builder learningRate(Schedule schedule) {
-      this.rate = Rate.of(schedule);
+      this.schedule = Objects.requireNonNull(schedule, "schedule");
+      this.steady = schedule instanceof ParameterGroup.Steady;
       return this;
     }
 
@@ -396,26 +342,51 @@ public final class Optimizer {
      * @throws IllegalArgumentException naming the setting or parameter that is wrong
      */
     public Optimizer build() {
-      if (rate == null) {
+      if (schedule == null) {
         throw Arguments.refusal("learningRate is required");
       }
       Arguments.check(clipNorm > 0, "clipNorm must be above 0, but is %s", clipNorm);
-      Crew crew = Crew.ofAtMost(threads);
-      Model.validate(groups.stream().flatMap(group -> group.parameters().stream()).toList());
-      rate.validate();
-      List<Tensor<?>> tensors = new ArrayList<>();
-      // Equal groups are merged, or parameters added one by one would each fold their own scalars.
-      Map<ParameterGroup.Settings, Cohort> cohorts = new HashMap<>();
-      for (ParameterGroup members : groups) {
-        Cohort cohort =
-            cohorts.computeIfAbsent(
-                members.resolve(rule, rate),
-                key -> new Cohort(new Group(key.rule(), key.rate(), clipValue, statePrecision), 0));
-        for (Parameter parameter : members.parameters()) {
-          tensors.add(parameter.storage().newTensor(parameter, cohort, statePrecision));
+      Workers workers = Workers.ofAtMost(threads);
+      checkParameters(groups.stream().flatMap(group -> group.parameters.stream()).toList());
+      if (steady) {
+        Arguments.checkRate(schedule.rate(0), 0);
+      }
+      List<Model.Member> members = new ArrayList<>();
+      Map<ParameterGroup.Settings, Recipe> recipes = new HashMap<>();
+      for (ParameterGroup group : groups) {
+        Recipe recipe =
+            recipes.computeIfAbsent(
+                group.settings,
+                unused -> group.recipe(rule, steady, statePrecision.encoding, clipValue));
+        for (Parameter parameter : group.parameters) {
+          members.add(
+              new Model.Member(
+                  parameter.tensor(recipe.allocateState(parameter.name(), parameter.weights)),
+                  recipe));
         }
       }
-      return new Optimizer(this, rate, new Model(tensors, crew));
+      Engine engine = new Engine(clipNorm, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
+      Training training = new Training(members, engine, schedule::rate, workers);
+      CheckpointWriter.checkSavable(training);
+      return new Optimizer(training, onNonFinite);
+    }
+
+    /** Refuses what does not make a model: unequal lengths, shared names, shared memory. */
+    private static void checkParameters(List<Parameter> parameters) {
+      Arguments.check(!parameters.isEmpty(), "there is nothing to optimize; add a parameter");
+      Set<String> names = new HashSet<>();
+      for (Parameter parameter : parameters) {
+        Arguments.check(
+            names.add(parameter.name()), "%s is added twice; names must be unique", parameter);
+        Arguments.check(
+            parameter.gradient.length == parameter.length(),
+            "%s has %d weights but a gradient of length %d",
+            parameter,
+            parameter.length(),
+            parameter.gradient.length);
+      }
+      Tensor.checkApart(
+          parameters.stream().map(parameter -> parameter.tensor(Memory.NONE)).toList());
     }
   }
 }

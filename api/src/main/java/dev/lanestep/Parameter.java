@@ -1,9 +1,14 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.ElementType;
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.step.DenseGradient;
+import dev.lanestep.internal.step.Gradient;
+import dev.lanestep.internal.step.Tensor;
 import java.nio.Buffer;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
@@ -11,22 +16,29 @@ import java.util.Objects;
  * the trainer writes the gradient, and the optimizer updates the weights.
  */
 public final class Parameter {
-  private final String name;
-  private final Storage<?> storage;
+  private static final int MAX_RANK = 16;
 
-  Parameter(String name, Storage<?> storage) {
+  final Memory weights;
+  final Gradient gradient;
+
+  private final String name;
+  private final int[] shape;
+
+  private Parameter(String name, Memory weights, Gradient gradient, int... shape) {
     this.name = Objects.requireNonNull(name, "the parameter's name is null");
-    this.storage = storage;
+    this.weights = weights;
+    this.gradient = gradient;
+    this.shape = shape;
   }
 
   /** A parameter of floats. The two arrays must be equally long. */
   public static Parameter of(String name, float[] weights, float[] gradient) {
-    return whole(name, ElementType.FLOAT, weights, gradient);
+    return whole(name, weights, gradient);
   }
 
   /** A parameter of doubles. The two arrays must be equally long. */
   public static Parameter of(String name, double[] weights, double[] gradient) {
-    return whole(name, ElementType.DOUBLE, weights, gradient);
+    return whole(name, weights, gradient);
   }
 
   /** A slice of flat arrays, whose other parts may belong to other parameters. */
@@ -37,7 +49,7 @@ public final class Parameter {
       float[] gradient,
       int gradientOffset,
       int length) {
-    return part(name, ElementType.FLOAT, weights, weightOffset, gradient, gradientOffset, length);
+    return slice(name, weights, weightOffset, gradient, gradientOffset, length);
   }
 
   /** A slice of flat arrays, whose other parts may belong to other parameters. */
@@ -48,7 +60,7 @@ public final class Parameter {
       double[] gradient,
       int gradientOffset,
       int length) {
-    return part(name, ElementType.DOUBLE, weights, weightOffset, gradient, gradientOffset, length);
+    return slice(name, weights, weightOffset, gradient, gradientOffset, length);
   }
 
   /**
@@ -58,12 +70,27 @@ public final class Parameter {
    * @throws IllegalArgumentException if a buffer is read-only
    */
   public static Parameter of(String name, FloatBuffer weights, FloatBuffer gradient) {
-    return buffered(name, ElementType.FLOAT, weights, gradient);
+    return buffered(name, weights, gradient);
   }
 
   /** As {@link #of(String, FloatBuffer, FloatBuffer)}, in double precision. */
   public static Parameter of(String name, DoubleBuffer weights, DoubleBuffer gradient) {
-    return buffered(name, ElementType.DOUBLE, weights, gradient);
+    return buffered(name, weights, gradient);
+  }
+
+  /**
+   * A matrix of shape {@code [rows, width]}, with an array for each row. Write into the rows in
+   * place: a step refuses a row that has been replaced.
+   *
+   * @throws IllegalArgumentException unless all rows of both are equally long
+   */
+  public static Parameter of(String name, float[][] weights, float[][] gradient) {
+    return matrix(name, weights, gradient);
+  }
+
+  /** As {@link #of(String, float[][], float[][])}, in double precision. */
+  public static Parameter of(String name, double[][] weights, double[][] gradient) {
+    return matrix(name, weights, gradient);
   }
 
   /**
@@ -74,41 +101,54 @@ public final class Parameter {
    */
   public static <A> Parameter ofRows(String name, A table, RowGradient<A> gradient) {
     Objects.requireNonNull(gradient, () -> role("gradient", name) + " is null");
-    return new Parameter(
-        name,
-        new Storage.Rows<>(Slice.whole(role("weights", name), gradient.type, table), gradient));
+    Memory weights = Memory.ofArray(role("weights", name), table);
+    return new Parameter(name, weights, gradient.rows, gradient.rows.rows, gradient.rows.width);
   }
 
-  private static <A> Parameter whole(String name, ElementType<A> type, A weights, A gradient) {
-    return new Parameter(
+  private static Parameter whole(String name, Object weights, Object gradient) {
+    return dense(
         name,
-        new Storage.Dense<>(
-            Slice.whole(role("weights", name), type, weights),
-            Slice.whole(role("gradient", name), type, gradient)));
+        Memory.ofArray(role("weights", name), weights),
+        Memory.ofArray(role("gradient", name), gradient));
   }
 
-  private static <A> Parameter part(
+  private static Parameter slice(
       String name,
-      ElementType<A> type,
-      A weights,
+      Object weights,
       int weightOffset,
-      A gradient,
+      Object gradient,
       int gradientOffset,
       int length) {
-    return new Parameter(
+    return dense(
         name,
-        new Storage.Dense<>(
-            Slice.part(role("weights", name), type, weights, weightOffset, length),
-            Slice.part(role("gradient", name), type, gradient, gradientOffset, length)));
+        Memory.ofSlice(role("weights", name), weights, weightOffset, length),
+        Memory.ofSlice(role("gradient", name), gradient, gradientOffset, length));
   }
 
-  private static <A> Parameter buffered(
-      String name, ElementType<A> type, Buffer weights, Buffer gradient) {
-    return new Parameter(
+  private static Parameter buffered(String name, Buffer weights, Buffer gradient) {
+    return dense(
         name,
-        new Storage.Dense<>(
-            Slice.remaining(role("weights", name), type, weights),
-            Slice.remaining(role("gradient", name), type, gradient)));
+        Memory.ofBuffer(role("weights", name), weights),
+        Memory.ofBuffer(role("gradient", name), gradient));
+  }
+
+  private static Parameter matrix(String name, Object[] weights, Object[] gradient) {
+    Parameter flat =
+        dense(
+            name,
+            Memory.ofRows(role("weights", name), weights),
+            Memory.ofRows(role("gradient", name), gradient));
+    Arguments.check(
+        weights.length == gradient.length,
+        "%s has %d rows of weights but %d of gradient",
+        flat,
+        weights.length,
+        gradient.length);
+    return flat.withShape(weights.length, weights.length == 0 ? 0 : flat.length() / weights.length);
+  }
+
+  private static Parameter dense(String name, Memory weights, Memory gradient) {
+    return new Parameter(name, weights, new DenseGradient(gradient), weights.length);
   }
 
   private static String role(String role, String name) {
@@ -122,11 +162,35 @@ public final class Parameter {
 
   /** The number of weights. */
   public int length() {
-    return storage.weights().length;
+    return weights.length;
   }
 
-  Storage<?> storage() {
-    return storage;
+  /**
+   * The same parameter, seen as a row-major tensor of this shape. By default it is a vector.
+   *
+   * @throws IllegalArgumentException unless the sizes multiply to the {@link #length}
+   */
+  public Parameter withShape(int... shape) {
+    int[] sizes = shape.clone();
+    Arguments.check(
+        sizes.length <= MAX_RANK
+            && Arrays.stream(sizes).allMatch(size -> size >= 0)
+            && Arrays.stream(sizes).asDoubleStream().reduce(1, (a, b) -> a * b) == length(),
+        "%s has %d weights, which cannot have the shape %s of at most %d dimensions",
+        this,
+        length(),
+        Arrays.toString(sizes),
+        MAX_RANK);
+    return new Parameter(name, weights, gradient, sizes);
+  }
+
+  /** The size of each dimension, in a new array. */
+  public int[] shape() {
+    return shape.clone();
+  }
+
+  Tensor tensor(Memory[] state) {
+    return new Tensor(name, weights, gradient, state);
   }
 
   @Override

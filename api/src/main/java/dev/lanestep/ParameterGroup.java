@@ -1,7 +1,11 @@
 package dev.lanestep;
 
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.internal.step.Recipe;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.LongToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,26 +13,22 @@ import org.jspecify.annotations.Nullable;
  * value. What it does not set comes from the optimizer, and clipping stays global.
  */
 public final class ParameterGroup {
-  private final List<Parameter> parameters;
-  private final @Nullable Rule rule;
-  private final @Nullable Rate rate;
+  /** Marks a schedule that has no warm-up or decay for a group to miss. */
+  interface Steady {}
 
-  /** Whether the rate was given as a number, which does not show that a schedule is not wanted. */
-  private final boolean plainRate;
-
-  private final @Nullable Double rateScale;
-
-  private ParameterGroup(
-      List<Parameter> parameters,
+  /** What sets a group apart. Equal ones are merged, so that their scalars are folded once. */
+  record Settings(
       @Nullable Rule rule,
-      @Nullable Rate rate,
-      boolean plainRate,
-      @Nullable Double rateScale) {
+      @Nullable Double rate,
+      @Nullable Schedule schedule,
+      @Nullable Double rateScale) {}
+
+  final List<Parameter> parameters;
+  final Settings settings;
+
+  private ParameterGroup(List<Parameter> parameters, Settings settings) {
     this.parameters = parameters;
-    this.rule = rule;
-    this.rate = rate;
-    this.plainRate = plainRate;
-    this.rateScale = rateScale;
+    this.settings = settings;
   }
 
   /** A group that so far follows the optimizer in everything. */
@@ -38,18 +38,18 @@ public final class ParameterGroup {
 
   /** A group that so far follows the optimizer in everything. */
   public static ParameterGroup of(List<Parameter> parameters) {
-    return new ParameterGroup(List.copyOf(parameters), null, null, false, null);
+    return new ParameterGroup(List.copyOf(parameters), new Settings(null, null, null, null));
   }
 
   /** Gives the group a rule, which may be of another kind than the optimizer's. */
   public ParameterGroup withRule(Rule rule) {
     Objects.requireNonNull(rule, "rule");
-    return new ParameterGroup(parameters, rule, rate, plainRate, rateScale);
+    return with(rule, settings.rate, settings.schedule, settings.rateScale);
   }
 
   /** Gives the group a multiple of the optimizer's rate or schedule: finite and not negative. */
   public ParameterGroup withRateScale(double scale) {
-    return new ParameterGroup(parameters, rule, rate, plainRate, scale);
+    return with(settings.rule, settings.rate, settings.schedule, scale);
   }
 
   /**
@@ -58,39 +58,47 @@ public final class ParameterGroup {
    * what you mean.
    */
   public ParameterGroup withLearningRate(double rate) {
-    return new ParameterGroup(parameters, rule, Rate.constant(rate), rate > 0, rateScale);
+    return with(settings.rule, rate, null, settings.rateScale);
   }
 
   /** Gives the group a schedule, which follows the optimizer's step count. */
   public ParameterGroup withLearningRate(Schedule schedule) {
-    return new ParameterGroup(parameters, rule, Rate.of(schedule), false, rateScale);
+    Objects.requireNonNull(schedule, "schedule");
+    return with(settings.rule, null, schedule, settings.rateScale);
   }
 
-  List<Parameter> parameters() {
-    return parameters;
+  private ParameterGroup with(
+      @Nullable Rule rule,
+      @Nullable Double rate,
+      @Nullable Schedule schedule,
+      @Nullable Double rateScale) {
+    return new ParameterGroup(parameters, new Settings(rule, rate, schedule, rateScale));
   }
 
-  Settings resolve(Rule defaultRule, Rate defaultRate) {
+  /** The recipe within an optimizer, whose own rate may be {@code steady}. */
+  Recipe recipe(Rule defaultRule, boolean steady, Encoding encoding, double clipValue) {
     Object which = parameters.isEmpty() ? "no parameter" : parameters.get(0);
+    LongToDoubleFunction own = settings.schedule == null ? null : settings.schedule::rate;
+    if (settings.rate != null) {
+      double rate = Arguments.checkRate(settings.rate, 0);
+      Arguments.check(
+          steady || rate == 0,
+          "the group of %s has a fixed rate, and would miss the optimizer's schedule; use"
+              + " withRateScale to follow it, or withLearningRate(Schedule.constant(rate)) not to",
+          which);
+      own = step -> rate;
+    }
     Arguments.check(
-        !plainRate || defaultRate.isConstant(),
-        "the group of %s has a fixed rate, and would miss the optimizer's schedule; use"
-            + " withRateScale to follow it, or withLearningRate(Schedule.constant(rate)) not to",
-        which);
-    Arguments.check(
-        rate == null || rateScale == null,
+        own == null || settings.rateScale == null,
         "the group of %s has both withLearningRate and withRateScale; keep one",
         which);
-    double scale = rateScale == null ? 1 : rateScale;
+    double scale = Objects.requireNonNullElse(settings.rateScale, 1.0);
     Arguments.check(
-        Rate.isValid(scale),
+        Arguments.isRate(scale),
         "the group of %s: the rate scale must be finite and not negative, but is %s",
         which,
         scale);
-    return new Settings(
-        rule == null ? defaultRule : rule,
-        rate == null ? new Rate(defaultRate.schedule(), scale) : rate);
+    Rule rule = Objects.requireNonNullElse(settings.rule, defaultRule);
+    return new Recipe(rule.formula(), encoding, clipValue, own, scale);
   }
-
-  record Settings(Rule rule, Rate rate) {}
 }

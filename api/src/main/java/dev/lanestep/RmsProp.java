@@ -1,10 +1,13 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.ElementType;
-import dev.lanestep.kernel.RmsPropStep;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Option;
+import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.State;
 import dev.lanestep.kernel.Step;
-import java.util.ArrayList;
-import java.util.List;
+import dev.lanestep.kernel.derived.RmsPropStep;
+import java.util.function.Function;
 
 /**
  * RMSProp (Tieleman and Hinton, 2012; centered as in Graves, 2013).
@@ -16,19 +19,15 @@ import java.util.List;
  * </pre>
  */
 public final class RmsProp extends Rule {
-  private static final Option<Double> DECAY = Option.fraction("decay", 0.99);
-  private static final Option<Double> EPSILON = Option.epsilon(1e-8);
-  private static final Option<EpsilonPlacement> PLACEMENT = Option.placement(false);
-  private static final Option<Double> MOMENTUM = Option.fraction("momentum", 0);
-  private static final Option<Boolean> CENTERED = Option.flag("centered", false);
-
-  private final double decay = options.get(DECAY);
-  private final double epsilon = options.get(EPSILON);
-  private final boolean insideRoot = options.get(PLACEMENT) == EpsilonPlacement.INSIDE_ROOT;
-  private final double momentum = options.get(MOMENTUM);
-  private final boolean centered = options.get(CENTERED);
-  private final boolean rateInside = options.get(RATE_INSIDE) && momentum != 0;
-  private final double weightDecay = options.get(WEIGHT_DECAY);
+  private static final Options DEFAULTS = new Options("RmsProp");
+  private static final Option<Double> DECAY = DEFAULTS.fraction("decay", 0.99);
+  private static final Option<Double> EPSILON = DEFAULTS.positive("epsilon", 1e-8);
+  private static final Option<EpsilonPlacement> PLACEMENT =
+      EpsilonPlacement.declare(DEFAULTS, false);
+  private static final Option<Double> MOMENTUM = DEFAULTS.fraction("momentum", 0);
+  private static final Option<Boolean> CENTERED = DEFAULTS.any("centered", false);
+  private static final Option<Boolean> RATE_INSIDE = DEFAULTS.any("rateInMomentum", false);
+  private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
   private RmsProp(Options options) {
     super(options);
@@ -36,8 +35,7 @@ public final class RmsProp extends Rule {
 
   /** Decay 0.99, epsilon 1e-8, not centered, and no momentum or weight decay. */
   public static RmsProp defaults() {
-    return new RmsProp(
-        Options.defaults(DECAY, EPSILON, PLACEMENT, MOMENTUM, CENTERED, RATE_INSIDE, WEIGHT_DECAY));
+    return new RmsProp(DEFAULTS);
   }
 
   /** Sets the decay of the running averages, at least 0 and below 1. */
@@ -81,59 +79,43 @@ public final class RmsProp extends Rule {
   }
 
   @Override
-  List<Moment> moments() {
-    List<Moment> moments = new ArrayList<>();
-    moments.add(new Moment(centered ? "grad_var" : "square_avg", Moment.Kind.MEAN_SQUARE));
-    if (centered) {
-      moments.add(new Moment("grad_avg", Moment.Kind.LINEAR));
-    }
-    if (momentum != 0) {
-      moments.add(new Moment("momentum_buffer", Moment.Kind.LINEAR));
-    }
-    return moments;
-  }
-
-  @Override
-  Step step(double rate, long t, double gain) {
+  Formula declare() {
+    double decay = options.get(DECAY);
+    double epsilon = options.get(EPSILON);
+    boolean insideRoot = options.get(PLACEMENT) == EpsilonPlacement.INSIDE_ROOT;
+    double momentum = options.get(MOMENTUM);
+    boolean centered = options.get(CENTERED);
+    boolean rateInside = options.get(RATE_INSIDE) && momentum != 0;
+    double weightDecay = options.get(WEIGHT_DECAY);
     // The variance is kept directly: as a difference of two averages it could round below zero.
     double squareGain = centered ? decay * (1 - decay) : 1 - decay;
-    return new RmsPropStep(
-        weightDecay / gain,
-        gain,
-        centered,
-        1 - decay,
-        decay,
-        squareGain,
-        epsilon,
-        insideRoot,
-        momentum,
-        rateInside ? rate : 1,
-        rateInside ? 1 : rate);
-  }
-
-  @Override
-  void validate(StatePrecision precision) {
-    super.validate(precision);
-    Arguments.check(
-        !centered || precision == StatePrecision.FULL,
-        "RmsProp: centered needs FULL state, as a mean rounded to bfloat16 swamps a small variance");
-  }
-
-  @Override
-  double negligibleSquare() {
-    return negligibleSquare(epsilon, insideRoot, 1 - decay);
-  }
-
-  @Override
-  double smallestEpsilon() {
-    return epsilon;
-  }
-
-  @Override
-  double gradientLimit(ElementType<?> type) {
-    double limit = super.gradientLimit(type);
+    Function<Now, Step> loop =
+        now ->
+            new RmsPropStep(
+                weightDecay != 0,
+                weightDecay / now.gain(),
+                now.gain(),
+                centered,
+                1 - decay,
+                decay,
+                squareGain,
+                epsilon,
+                insideRoot,
+                momentum != 0,
+                momentum,
+                rateInside ? now.rate : 1,
+                rateInside ? 1 : now.rate);
+    Formula formula =
+        new Formula(options, loop)
+            .keeps(State.meanSquare(centered ? "grad_var" : "square_avg"))
+            .keepsIf(centered, State.linear("grad_avg"))
+            .keepsIf(momentum != 0, State.linear("momentum_buffer"))
+            .epsilon(epsilon, epsilon, insideRoot, 1 - decay)
+            .decays(weightDecay)
+            .needsFullStateIf(
+                centered,
+                "centered needs FULL state, as a mean rounded to bfloat16 swamps a small variance");
     // A steady gradient has no variance, which leaves it divided by epsilon alone.
-    double floor = insideRoot ? Math.sqrt(epsilon) : epsilon;
-    return centered ? Math.min(limit, Moment.Kind.LINEAR.gradientLimit(type) * floor) : limit;
+    return centered ? formula.dividingBy(insideRoot ? Math.sqrt(epsilon) : epsilon) : formula;
   }
 }

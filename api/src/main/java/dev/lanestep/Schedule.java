@@ -1,5 +1,7 @@
 package dev.lanestep;
 
+import dev.lanestep.internal.Arguments;
+
 /**
  * The learning rate as a function of time. A schedule holds no state, so a run that is resumed
  * needs only its step count, and a lambda will do.
@@ -19,7 +21,13 @@ public interface Schedule {
   /** The same rate at every step. */
   static Schedule constant(double rate) {
     checkRate("constant: the rate", rate);
-    return Rate.constant(rate).schedule();
+    record Constant(double value) implements Schedule, ParameterGroup.Steady {
+      @Override
+      public double rate(long step) {
+        return value;
+      }
+    }
+    return new Constant(rate);
   }
 
   /** {@code rate / k} for the k-th step, from 1 (Robbins and Monro, 1951). */
@@ -106,7 +114,7 @@ public interface Schedule {
 
   private static void checkRate(String name, double rate) {
     Arguments.check(
-        Rate.isValid(rate), "%s must be finite and not negative, but is %s", name, rate);
+        Arguments.isRate(rate), "%s must be finite and not negative, but is %s", name, rate);
   }
 
   private static void checkSteps(String name, long steps, long least) {

@@ -1,8 +1,14 @@
 package dev.lanestep;
 
-import dev.lanestep.kernel.SgdStep;
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Option;
+import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.State;
 import dev.lanestep.kernel.Step;
-import java.util.List;
+import dev.lanestep.kernel.derived.SgdStep;
+import java.util.function.Function;
 
 /**
  * Stochastic gradient descent, with optional momentum (Polyak, 1964; Nesterov's in the form of
@@ -14,15 +20,12 @@ import java.util.List;
  * </pre>
  */
 public final class Sgd extends Rule {
-  private static final Option<Double> MOMENTUM = Option.fraction("momentum", 0);
-  private static final Option<Boolean> NESTEROV = Option.flag("nesterov", false);
-  private static final Option<Boolean> AVERAGED = Option.flag("averagedMomentum", false);
-
-  private final double momentum = options.get(MOMENTUM);
-  private final boolean nesterov = options.get(NESTEROV);
-  private final boolean averaged = options.get(AVERAGED);
-  private final boolean rateInside = options.get(RATE_INSIDE);
-  private final double weightDecay = options.get(WEIGHT_DECAY);
+  private static final Options DEFAULTS = new Options("Sgd");
+  private static final Option<Double> MOMENTUM = DEFAULTS.fraction("momentum", 0);
+  private static final Option<Boolean> NESTEROV = DEFAULTS.any("nesterov", false);
+  private static final Option<Boolean> AVERAGED = DEFAULTS.any("averagedMomentum", false);
+  private static final Option<Boolean> RATE_INSIDE = DEFAULTS.any("rateInMomentum", false);
+  private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
   private Sgd(Options options) {
     super(options);
@@ -30,7 +33,7 @@ public final class Sgd extends Rule {
 
   /** Plain descent, {@code p -= rate g}, which keeps no state. */
   public static Sgd defaults() {
-    return new Sgd(Options.defaults(MOMENTUM, NESTEROV, AVERAGED, RATE_INSIDE, WEIGHT_DECAY));
+    return new Sgd(DEFAULTS);
   }
 
   /** Sets the momentum, at least 0 and below 1. */
@@ -62,22 +65,28 @@ public final class Sgd extends Rule {
   }
 
   @Override
-  List<Moment> moments() {
-    return momentum == 0 ? List.of() : List.of(new Moment("momentum_buffer", Moment.Kind.LINEAR));
-  }
-
-  @Override
-  Step step(double rate, long t, double gain) {
-    double share = averaged ? gain * (1 - momentum) : gain;
-    return rateInside
-        ? new SgdStep(weightDecay / gain, share * rate, momentum, nesterov, 1)
-        : new SgdStep(weightDecay / gain, share, momentum, nesterov, rate);
-  }
-
-  @Override
-  void validate(StatePrecision precision) {
-    super.validate(precision);
+  Formula declare() {
+    double momentum = options.get(MOMENTUM);
+    boolean nesterov = options.get(NESTEROV);
+    boolean averaged = options.get(AVERAGED);
+    boolean rateInside = options.get(RATE_INSIDE);
+    double decay = options.get(WEIGHT_DECAY);
     Arguments.check(!nesterov || momentum > 0, "Sgd: nesterov needs a momentum above 0");
     Arguments.check(!nesterov || !averaged, "Sgd: nesterov does not go with averagedMomentum");
+    Function<Now, Step> loop =
+        now -> {
+          double share = averaged ? now.gain() * (1 - momentum) : now.gain();
+          return new SgdStep(
+              decay != 0,
+              decay / now.gain(),
+              rateInside ? share * now.rate : share,
+              momentum != 0,
+              momentum,
+              nesterov,
+              rateInside ? 1 : now.rate);
+        };
+    return new Formula(options, loop)
+        .keepsIf(momentum != 0, State.linear("momentum_buffer"))
+        .decays(decay);
   }
 }

@@ -1,9 +1,17 @@
 package dev.lanestep;
 
+import dev.lanestep.internal.memory.Encoding;
+
 /** How a rule's state is stored. The arithmetic is always in the precision of the weights. */
 public enum StatePrecision {
   /** As the weights are. The default. */
-  FULL,
+  FULL(Encoding.FULL),
   /** In half the memory, rounded stochastically but reproducibly. For float parameters only. */
-  BFLOAT16
+  BFLOAT16(Encoding.BFLOAT16);
+
+  final Encoding encoding;
+
+  StatePrecision(Encoding encoding) {
+    this.encoding = encoding;
+  }
 }

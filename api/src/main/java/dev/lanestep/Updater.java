@@ -1,7 +1,12 @@
 package dev.lanestep;
 
-import java.lang.ref.WeakReference;
-import java.util.ArrayList;
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.internal.parallel.Workers;
+import dev.lanestep.internal.step.Caller;
+import dev.lanestep.internal.step.Engine;
+import dev.lanestep.internal.step.Recipe;
+import dev.lanestep.internal.step.Tensor;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -25,30 +30,19 @@ public final class Updater {
   public static final double MAX_GRADIENT_SCALE = 1e9;
 
   private static final String UNNAMED = "unnamed";
+  private static final int SLOTS =
+      Integer.highestOneBit(4 * Runtime.getRuntime().availableProcessors());
 
   private final Rule rule;
   private final double clipValue;
   private final boolean zeroGradients;
   private final NonFinite onNonFinite;
   private final int threads;
-  private final boolean needsWeights;
-  private final List<String> stateNames;
+  private final Recipe recipe;
+  private final Engine engine;
 
   /** A call takes one out while it runs. Each thread mostly finds its own in its slot. */
-  private final AtomicReferenceArray<@Nullable Scratch> idle =
-      new AtomicReferenceArray<>(
-          Integer.highestOneBit(4 * Runtime.getRuntime().availableProcessors()));
-
-  private final class Scratch {
-    final Cohort cohort =
-        new Cohort(new Group(rule, Rate.constant(0), clipValue, StatePrecision.FULL), 0);
-    final Crew crew = Crew.ofAtMost(threads);
-
-    /** Planning costs more than a small step. Weak, so as not to keep the caller's memory alive. */
-    WeakReference<@Nullable Plan> last = new WeakReference<>(null);
-  }
-
-  private record Plan(List<Operands> operands, Buffers buffers, Passes passes) {}
+  private final AtomicReferenceArray<@Nullable Caller> idle = new AtomicReferenceArray<>(SLOTS);
 
   private Updater(
       Rule rule, double clipValue, boolean zeroGradients, NonFinite onNonFinite, int threads) {
@@ -56,10 +50,10 @@ public final class Updater {
     this.clipValue = clipValue;
     this.zeroGradients = zeroGradients;
     this.onNonFinite = Objects.requireNonNull(onNonFinite, "policy");
-    this.threads = threads;
-    this.needsWeights = rule.decaysWeights();
-    this.idle.set(0, new Scratch()); // Which refuses bad settings.
-    this.stateNames = rule.moments().stream().map(Moment::name).toList();
+    this.threads = Workers.checkThreads(threads);
+    this.recipe = new Recipe(rule.formula(), Encoding.FULL, clipValue, null, 1);
+    this.engine =
+        new Engine(Double.POSITIVE_INFINITY, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
   }
 
   /**
@@ -100,7 +94,7 @@ public final class Updater {
    * starts them at zero, or for AdaGrad at its initial accumulator.
    */
   public List<String> stateNames() {
-    return stateNames;
+    return recipe.formula.stateNames();
   }
 
   /** As {@link #apply(long, double, double, List)}, on whole arrays. */
@@ -141,37 +135,24 @@ public final class Updater {
     if (!(gradientScale >= 0 && gradientScale <= MAX_GRADIENT_SCALE)) {
       throw Arguments.refusal("the gradient scale must be from 0 to 1e9, but is %s", gradientScale);
     }
-    Rate.check(rate, step);
-    int slot = (int) Thread.currentThread().getId() & (idle.length() - 1);
-    Scratch spare = idle.getAndSet(slot, null);
-    Scratch scratch = spare == null ? new Scratch() : spare;
+    Arguments.checkRate(rate, step);
+    Tensor[] tensors = new Tensor[operands.size()];
+    int count = 0;
+    for (Operands each : operands) {
+      tensors[count++] = each.tensor;
+    }
+    int slot = (int) Thread.currentThread().getId() & (SLOTS - 1);
+    Caller spare = idle.getAndSet(slot, null);
+    Caller caller = spare != null ? spare : new Caller(engine, recipe, threads);
     try {
-      scratch.cohort.rate = rate;
-      scratch.cohort.steps = step - 1;
-      return apply(passesOver(operands, scratch), gradientScale);
+      String fault = caller.step(tensors, step, rate, gradientScale);
+      if (fault != null && onNonFinite == NonFinite.FAIL) {
+        throw new ArithmeticException(fault);
+      }
+      return fault == null;
     } finally {
-      idle.setRelease(slot, scratch);
+      idle.setRelease(slot, caller);
     }
-  }
-
-  private boolean apply(Passes passes, double gradientScale) {
-    double norm = Double.NaN;
-    if (onNonFinite != NonFinite.UNCHECKED || rule.dampedByNorm()) {
-      passes.measure(false);
-      norm = passes.norm();
-    }
-    String fault = passes.fault(onNonFinite, norm, gradientScale, false);
-    if (fault == null) {
-      passes.update(gradientScale, norm * gradientScale, false, zeroGradients);
-      return true;
-    }
-    if (zeroGradients) {
-      passes.clearGradients();
-    }
-    if (onNonFinite == NonFinite.FAIL) {
-      throw new ArithmeticException(fault);
-    }
-    return false;
   }
 
   /**
@@ -187,46 +168,6 @@ public final class Updater {
   /** As {@link #update(long, double, float[], float[]...)}, in double precision. */
   public boolean update(long step, double rate, double[] gradient, double[]... state) {
     return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
-  }
-
-  private Passes passesOver(List<Operands> operands, Scratch scratch) {
-    Plan plan = scratch.last.get();
-    if (plan == null || !plan.operands.equals(operands)) {
-      plan = plan(List.copyOf(operands), scratch.cohort, scratch.crew);
-      scratch.last = new WeakReference<>(plan);
-    }
-    plan.buffers.checkReachable();
-    return plan.passes;
-  }
-
-  private Plan plan(List<Operands> operands, Cohort cohort, Crew crew) {
-    List<Tensor<?>> tensors = new ArrayList<>(operands.size());
-    List<Claim> claims = new ArrayList<>();
-    Buffers buffers = new Buffers();
-    for (Operands tensor : operands) {
-      checkFits(tensor);
-      tensors.add(tensor.newTensor(cohort));
-      buffers.add(tensor.parameter, tensor.memory);
-      if (operands.size() > 1) { // Each has checked its own.
-        claims.addAll(tensor.claims);
-      }
-    }
-    Claim.checkDisjoint(claims);
-    return new Plan(
-        operands, buffers, new Passes(List.of(cohort), new Sweep(tensors, crew, buffers)));
-  }
-
-  private void checkFits(Operands tensor) {
-    if (tensor.stateCount() != stateNames.size()) {
-      throw Arguments.refusal(
-          "%s has %d arrays of state, but %s needs %s",
-          tensor.parameter, tensor.stateCount(), rule.name(), stateNames());
-    }
-    if (needsWeights && !tensor.hasWeights()) {
-      throw Arguments.refusal(
-          "%s comes without weights, which the weightDecay of %s needs",
-          tensor.parameter, rule.name());
-    }
   }
 
   private static Span[] spans(Object[] arrays) {

@@ -5,12 +5,13 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import dev.lanestep.kernel.Kernels;
+import dev.lanestep.kernel.Kernel;
 import dev.lanestep.reference.RuleTable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The arrows point one way: adapters, examples, bench and tests to the API, and that to the kernel.
  */
 class ArchitectureTest {
-  private static final JavaClasses KERNEL = moduleOf(Kernels.class);
+  private static final JavaClasses KERNEL = moduleOf(Kernel.class);
   private static final JavaClasses API = moduleOf(Optimizer.class);
   private static final JavaClasses TESTKIT = moduleOf(RuleTable.class);
 
@@ -39,8 +40,7 @@ class ArchitectureTest {
     classes()
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage(
-            "dev.lanestep.kernel..", "java..", "com.sun.management", VECTOR_API, "org.jspecify..")
+        .resideInAnyPackage("dev.lanestep.kernel..", "java..", VECTOR_API, "org.jspecify..")
         .check(KERNEL);
   }
 
@@ -68,11 +68,11 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTheVectorPackageTouchesTheVectorApi() {
+  void onlyTheLoopsTouchTheVectorApi() {
     for (JavaClasses module : List.of(KERNEL, API, TESTKIT)) {
       noClasses()
           .that()
-          .resideOutsideOfPackage("dev.lanestep.kernel.vector")
+          .resideOutsideOfPackages("dev.lanestep.kernel.loop", "dev.lanestep.kernel.derived")
           .should()
           .dependOnClassesThat()
           .resideInAPackage(VECTOR_API)
@@ -89,10 +89,32 @@ class ArchitectureTest {
                 "dev.lanestep",
                 "dev.lanestep.internal..",
                 "dev.lanestep.minimize",
-                "dev.lanestep.kernel",
+                "dev.lanestep.kernel..",
+                "com.sun.management",
                 "java..",
                 "com.fasterxml.jackson.core..",
                 "org.jspecify.."))
+        .check(API);
+  }
+
+  @Test
+  void noPackagesFormACycle() {
+    for (JavaClasses module : List.of(KERNEL, API, TESTKIT)) {
+      slices().matching("dev.(**)").should().beFreeOfCycles().check(module);
+    }
+  }
+
+  @Test
+  void theMainPackageHoldsOnlyPublicNames() {
+    classes()
+        .that()
+        .resideInAPackage("dev.lanestep")
+        .and()
+        .areTopLevelClasses()
+        .and()
+        .doNotHaveSimpleName("package-info")
+        .should()
+        .bePublic()
         .check(API);
   }
 

@@ -1,11 +1,22 @@
 package dev.lanestep.kernel;
 
 /**
- * The scalars of one step of one rule, with averaging, clipping, the rate and any correction
- * already folded in.
- *
- * <p>A step is a record of {@code double} and {@code boolean} components. Loops branch only on
- * whether these are false or zero. Its name finds its loops: {@code AdamStep} runs on {@code
- * ScalarFloatAdam}, {@code VectorFloatAdam} and the classes that the build derives from those two.
+ * The scalars of one call of a loop. The build derives a record such as {@code AdamStep} from the
+ * components of each hand-written loop, with {@code double} for {@code float}.
  */
-public interface Step {}
+public interface Step {
+  /** The boolean components, as bits of a {@link Form}. */
+  long options();
+
+  /** Whether the loop may write to the operand in this place. */
+  boolean writes(int operand);
+
+  /** Whether each element stands alone, so that a call may be cut anywhere. */
+  boolean isElementwise();
+
+  /** The loop an element at a time. */
+  Kernel scalar(long form);
+
+  /** The loop in lanes, which needs the Vector API. */
+  Kernel vector(long form);
+}

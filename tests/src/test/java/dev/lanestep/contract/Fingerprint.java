@@ -24,7 +24,9 @@ final class Fingerprint {
    * One hash for {@link #FIRST_RULES} together, then one for each other rule of the table. Only a
    * deliberate change to the arithmetic may change one.
    */
-  static final String EXPECTED = "4aa1e7cd3bda7da8 LION=21513c44ccf0bf9c N_ADAM=e476d4b5ee9da114";
+  static final String EXPECTED =
+      "1dd216029229b419 LION=fe5307c6e51797e N_ADAM=c09c9861d391780"
+          + " / 3b5796660cf4316f LION=21690b94fcad74f9 N_ADAM=5a5a2fef3c3c31bb";
 
   /** Past the first flush of the state. */
   private static final int STEPS = 34;
@@ -47,26 +49,25 @@ final class Fingerprint {
   public static void main(String[] args) {
     System.out.println(Backend.describe());
     System.out.println(Optimizer.class.getModule().isNamed() ? "module path" : "class path");
-    System.out.println(of(() -> {}));
+    System.out.println(of());
   }
 
-  /** Runs all optimizers side by side, and calls {@code interlude} after their first step. */
-  static String of(Runnable interlude) {
-    List<Run> runs = new ArrayList<>(List.of(new Run("", FIRST_RULES)));
+  /** The hashes in full precision, and then those with bfloat16 state. */
+  static String of() {
+    return of(Storage.FLOAT, Storage.DOUBLE_SLICE) + " / " + of(Storage.BFLOAT16_ROWS);
+  }
+
+  private static String of(Storage... storages) {
+    List<Run> runs = new ArrayList<>(List.of(new Run("", FIRST_RULES, storages)));
     for (Algorithm algorithm : Algorithm.values()) {
       if (FIRST_RULES.stream().noneMatch(algorithm.libraryDefaults().getClass()::isInstance)) {
-        runs.add(
-            new Run(
-                algorithm + "=",
-                List.of(algorithm.specs().get(algorithm.specs().size() - 1).rule())));
+        Rule fullest = algorithm.specs().get(algorithm.specs().size() - 1).rule();
+        runs.add(new Run(algorithm + "=", List.of(fullest), storages));
       }
     }
     for (int step = 0; step < STEPS; step++) {
       for (Run run : runs) {
         run.step(step);
-      }
-      if (step == 0) {
-        interlude.run();
       }
     }
     return runs.stream()
@@ -81,11 +82,10 @@ final class Fingerprint {
     final List<Optimizer> optimizers = new ArrayList<>();
     long hash;
 
-    Run(String label, List<Rule> rules) {
+    Run(String label, List<Rule> rules, Storage[] storages) {
       this.label = label;
       for (Rule rule : rules) {
-        for (Storage storage :
-            List.of(Storage.FLOAT, Storage.DOUBLE_SLICE, Storage.BFLOAT16_ROWS)) {
+        for (Storage storage : storages) {
           Layer layer = new Layer("w", storage, noise(LENGTH, 1), 37);
           layers.add(layer);
           optimizers.add(layer.optimizer(rule, 0.01).clipNorm(5).build());

@@ -43,10 +43,18 @@ class OtherJvmsTest {
   }
 
   @Test
-  void theSwitchToVectorLoopsInMidRunChangesNoBit() throws Exception {
+  void everyRuleAndStorageReachesItsVectorLoopUnforced() throws Exception {
     // The narrowest vectors are the likeliest to have an operation that C2 cannot compile.
     assertThat(run(SwitchingRun.class, MODULE, "-XX:MaxVectorSize=16").out())
         .containsExactly("cold", "warm", Fingerprint.EXPECTED);
+  }
+
+  @Test
+  void aPropertySetsTheWidth() throws Exception {
+    assertRan(
+        run(Fingerprint.class, MODULE, VECTOR, "-Dlanestep.vectorBits=128"),
+        "vector, 128-bit",
+        "class path");
   }
 
   @ParameterizedTest
@@ -65,6 +73,7 @@ class OtherJvmsTest {
   @CsvSource({
     VECTOR + ", lanestep.backend=vector cannot be had: the Vector API is not loaded",
     VECTOR + " -Xint " + MODULE + ", lanestep.backend=vector cannot be had: the C2 compiler is off",
+    "-Dlanestep.vectorBits=100, 'lanestep.vectorBits must be 128, 256 or 512'",
     "-Dlanestep.backend=gpu, 'lanestep.backend must be scalar or vector, but is \"gpu\"'"
   })
   void aBackendThatCannotBeHadFailsLoudly(String flags, String message) throws Exception {

@@ -22,7 +22,7 @@ class SameBitsTest {
 
   @Test
   void aRecordedRunHasTheSameBitsOnThisJdkAndBackend() {
-    assertThat(Fingerprint.of(() -> {})).isEqualTo(Fingerprint.EXPECTED);
+    assertThat(Fingerprint.of()).isEqualTo(Fingerprint.EXPECTED);
   }
 
   @Test

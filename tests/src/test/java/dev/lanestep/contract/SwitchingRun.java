@@ -1,43 +1,47 @@
 package dev.lanestep.contract;
 
-import dev.lanestep.kernel.ElementType;
-import dev.lanestep.kernel.Kernels;
-import dev.lanestep.kernel.SgdStep;
-import dev.lanestep.kernel.Tiered;
+import dev.lanestep.AdamW;
+import dev.lanestep.Backend;
+import dev.lanestep.Optimizer;
+import dev.lanestep.Rule;
+import dev.lanestep.reference.Algorithm;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 
-/** Prints the fingerprint of a run that starts on scalar loops and ends on vector ones. */
+/**
+ * Steps every rule, and one of them in every storage, until all have gone from their scalar loops
+ * to their vector ones. Then it prints the fingerprint, whose runs change loops as they go.
+ */
 final class SwitchingRun {
-  /**
-   * A step of NaturalGradient as it is announced at {@code build()}, so it asks for nothing new.
-   */
-  private static final SgdStep PLAIN = new SgdStep(0, 1, 0, false, 0);
+  private static final int LENGTH = 3 * 4096;
 
   private SwitchingRun() {}
 
   public static void main(String[] args) {
-    System.out.println(Fingerprint.of(SwitchingRun::awaitWarmUp));
-  }
-
-  private static void awaitWarmUp() {
-    System.out.println(temperature());
-    while (Thread.getAllStackTraces().keySet().stream()
-        .anyMatch(thread -> thread.getName().equals("lanestep-warm-up"))) {
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+    List<Optimizer> optimizers = new ArrayList<>();
+    for (Algorithm algorithm : Algorithm.values()) {
+      optimizers.add(
+          optimizer(algorithm.specs().get(algorithm.specs().size() - 1).rule(), Storage.FLOAT));
+      optimizers.add(optimizer(algorithm.specs().get(0).rule(), Storage.DOUBLE));
     }
-    System.out.println(temperature());
+    for (Storage storage : Storage.values()) {
+      optimizers.add(optimizer(AdamW.defaults(), storage));
+    }
+    System.out.println(optimizers.stream().noneMatch(LoopsInUse::areVector) ? "cold" : "warm");
+    while (!optimizers.isEmpty() && Backend.describe().startsWith("vector")) {
+      optimizers.forEach(Optimizer::step);
+      optimizers.removeIf(LoopsInUse::areVector);
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
+    }
+    System.out.println(optimizers.isEmpty() ? "warm" : Backend.describe());
+    System.out.println(Fingerprint.of());
   }
 
-  private static String temperature() {
-    Stream<Tiered<?>> loops =
-        Stream.of(
-            Kernels.bfloat16(),
-            Kernels.ops(ElementType.FLOAT),
-            Kernels.ops(ElementType.DOUBLE),
-            Kernels.rule(PLAIN, ElementType.FLOAT),
-            Kernels.rule(PLAIN, ElementType.DOUBLE));
-    return loops.allMatch(Tiered::isWarm) ? "warm" : "cold";
+  private static Optimizer optimizer(Rule rule, Storage storage) {
+    Layer layer = new Layer("w", storage, Layer.filled(LENGTH, 1), 64);
+    layer.fillGradient(1);
+    return layer.optimizer(rule, 1e-3).build();
   }
 }

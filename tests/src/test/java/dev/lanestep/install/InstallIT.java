@@ -89,14 +89,6 @@ class InstallIT {
   }
 
   @Test
-  void aJarMinimizedWithoutTheFilterSaysWhatToDo() throws Exception {
-    Path jdk = Path.of(System.getProperty("java.home"));
-    assertThat(java(jdk, List.of("-cp", TARGET + "without-loops.jar", MAIN)).err())
-        .asString()
-        .contains("keep all of lanestep-kernel");
-  }
-
-  @Test
   void theApiBringsInOnlyTheKernelAndTheJsonLibrary() {
     assertThat(sandbox.folder.resolve(TARGET + "dependency").toFile().list())
         .containsExactlyInAnyOrder("lanestep-api.jar", "lanestep-kernel.jar", "jackson-core.jar");
@@ -115,7 +107,7 @@ class InstallIT {
   void artifactsHaveSourcesJavadocALicenseAndAPomThatStandsAlone() throws IOException {
     assertHas("api", "-sources.jar", "dev/lanestep/Optimizer.java");
     assertHas("api", "-javadoc.jar", "dev.lanestep/dev/lanestep/Optimizer.html");
-    assertHas("kernel", "-sources.jar", "dev/lanestep/kernel/vector/VectorDoubleAdam.java");
+    assertHas("kernel", "-sources.jar", "dev/lanestep/kernel/derived/VectorDoubleAdam.java");
     for (String module : List.of("api", "kernel")) {
       assertHas(module, ".jar", "META-INF/LICENSE");
       assertThat(artifact(sandbox, module, ".pom"))

@@ -3,7 +3,9 @@ package dev.lanestep.kernel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lanestep.Backend;
-import dev.lanestep.kernel.vector.Lanes;
+import dev.lanestep.internal.backend.Loop;
+import dev.lanestep.kernel.derived.SumSquaresStep;
+import dev.lanestep.kernel.loop.Lanes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
@@ -12,7 +14,7 @@ class ChosenBackendTest {
   private static final String EXPECT = "lanestep.test.expect";
 
   private final boolean vector =
-      Twins.HAS_VECTOR_API && !"scalar".equals(System.getProperty("lanestep.backend"));
+      Source.HAS_VECTOR_API && !"scalar".equals(System.getProperty("lanestep.backend"));
 
   @Test
   void descriptionFollowsTheFlags() {
@@ -27,17 +29,8 @@ class ChosenBackendTest {
   }
 
   @Test
-  void loopsAreThoseOfTheChosenBackend() {
-    for (ElementType<?> type : Samples.types()) {
-      assertChosen(Kernels.ops(type), type.className() + "Ops");
-    }
-    assertChosen(Kernels.bfloat16(), "Bfloat16Ops");
-  }
-
-  private void assertChosen(Tiered<?> loop, String name) {
-    loop.warmUp();
-    assertThat(loop.isWarm()).isTrue();
-    assertThat(loop.get().getClass().getSimpleName())
-        .isEqualTo((vector ? "Vector" : "Scalar") + name);
+  @EnabledIfSystemProperty(named = "lanestep.backend", matches = ".+")
+  void aForcedBackendRunsFromTheFirstCall() {
+    assertThat(Loop.of(new SumSquaresStep(), 0).isVector()).isEqualTo(vector);
   }
 }

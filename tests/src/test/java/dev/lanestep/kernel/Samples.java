@@ -1,33 +1,53 @@
 package dev.lanestep.kernel;
 
+import dev.lanestep.internal.memory.ElementType;
+import dev.lanestep.internal.memory.Memory;
 import java.lang.reflect.Array;
-import java.util.List;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
-/** Seeded arrays of either precision, in which about every third value is an awkward one. */
-final class Samples<A> {
-  private final ElementType<A> type;
-  private final SplittableRandom random;
+/** Seeded memory of any kind, in which about every third value is an awkward one. */
+final class Samples {
+  /** Three of the widest vectors, and a tail. */
+  static final int MAX_LENGTH = 51;
+
+  /** Leaves more than a vector of sentinels behind the longest call at the largest offset. */
+  static final int ROOM = 95;
+
+  private static final int ROW_WIDTH = 19;
+
+  final ElementType type;
+  private final SplittableRandom random = new SplittableRandom(1);
   private final double[] awkward;
 
-  Samples(ElementType<A> type, long seed) {
+  Samples(ElementType type) {
+    double tiny = type.minNormal;
+    double huge = type.max;
     this.type = type;
-    this.random = new SplittableRandom(seed);
-    double tiny = type.minNormal();
-    double huge = type.max();
     this.awkward =
-        new double[] {0, tiny / 0x1p20, tiny, Math.sqrt(tiny), Math.sqrt(huge), huge / 2, huge};
+        new double[] {
+          0, type.minValue, tiny / 0x1p20, tiny, Math.sqrt(tiny), Math.sqrt(huge), huge / 2, huge
+        };
   }
 
-  static List<ElementType<?>> types() {
-    return List.of(ElementType.FLOAT, ElementType.DOUBLE);
+  double[] ordinary(int length) {
+    return random.doubles(length, -2, 2).map(this::round).toArray();
   }
 
-  static double[] toDoubles(Object array) {
-    return IntStream.range(0, Array.getLength(array))
-        .mapToDouble(i -> Array.getDouble(array, i))
-        .toArray();
+  /** With zeros of either sign, and values that are not finite. */
+  double[] signed() {
+    double[] values = random.doubles(ROOM, -2, 2).map(x -> Math.copySign(magnitude(), x)).toArray();
+    values[20] = 0.0;
+    values[21] = -0.0;
+    values[22 + random.nextInt(8)] = Double.NaN;
+    values[30 + random.nextInt(8)] = Double.NEGATIVE_INFINITY;
+    return values;
+  }
+
+  double[] nonNegative() {
+    return IntStream.range(0, ROOM).mapToDouble(i -> i == 20 ? 0 : magnitude()).toArray();
   }
 
   /** The value that an element holds after {@code value} is stored in it. */
@@ -35,31 +55,50 @@ final class Samples<A> {
     return type == ElementType.FLOAT ? (float) value : value;
   }
 
-  A of(double... values) {
-    A array = type.allocate(values.length);
+  Object array(double... values) {
+    Object array = type.allocate(values.length);
     for (int i = 0; i < values.length; i++) {
       if (array instanceof float[] floats) {
         floats[i] = (float) values[i];
       } else {
-        ((double[]) array)[i] = values[i];
+        Array.setDouble(array, i, values[i]);
       }
     }
     return array;
   }
 
-  A ordinary(int length) {
-    return of(random.doubles(length, -2, 2).toArray());
+  /** Memory of a kind of {@link Form}, for the operand in this place, that stores these values. */
+  Memory memory(int kind, int place, double[] values) {
+    boolean floats = type == ElementType.FLOAT;
+    int length = values.length;
+    Memory memory =
+        switch (kind & ~Form.NEGATED) {
+          case Form.NATIVE, Form.OPAQUE -> {
+            ByteBuffer bytes =
+                (kind & ~Form.NEGATED) == Form.NATIVE
+                    ? ByteBuffer.allocateDirect(8 + length * type.bytes)
+                    : ByteBuffer.allocate(8 + length * type.bytes);
+            bytes.position(8).order(ByteOrder.nativeOrder());
+            yield Memory.ofBuffer("", floats ? bytes.asFloatBuffer() : bytes.asDoubleBuffer());
+          }
+          case Form.ROWS ->
+              Memory.ofRows(
+                  "",
+                  floats
+                      ? new float[length / ROW_WIDTH][ROW_WIDTH]
+                      : new double[length / ROW_WIDTH][ROW_WIDTH]);
+          default -> Memory.ofSlice("", type.allocate(length + place), place, length);
+        };
+    memory.write(array(values), 0, length, 0);
+    return (kind & Form.NEGATED) == 0 ? memory : memory.negated();
   }
 
-  A signed(int length) {
-    return of(random.doubles(length, -2, 2).map(x -> Math.copySign(magnitude(), x)).toArray());
-  }
-
-  A nonNegative(int length) {
-    return of(IntStream.range(0, length).mapToDouble(i -> magnitude()).toArray());
+  static double[] read(Memory memory) {
+    return IntStream.range(0, memory.length).mapToDouble(memory::get).toArray();
   }
 
   private double magnitude() {
-    return random.nextInt(3) == 0 ? awkward[random.nextInt(awkward.length)] : random.nextDouble(2);
+    return round(
+        random.nextInt(3) == 0 ? awkward[random.nextInt(awkward.length)] : random.nextDouble(2));
   }
 }

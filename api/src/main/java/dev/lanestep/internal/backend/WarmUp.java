@@ -1,0 +1,178 @@
+package dev.lanestep.internal.backend;
+
+import com.sun.management.ThreadMXBean;
+import dev.lanestep.internal.Daemons;
+import dev.lanestep.internal.memory.ElementType;
+import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.kernel.Adjustments;
+import dev.lanestep.kernel.Form;
+import dev.lanestep.kernel.Kernel;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets a loop's vector kernel compiled, by running it on scratch memory on a short-lived daemon
+ * thread. Vectors are objects until C2 has compiled all of a loop, so the sign of that is exact: a
+ * call allocates nothing.
+ */
+final class WarmUp implements Runnable {
+  /** Leaves the compiler to the scalar loop first, as that is what the first steps run on. */
+  private static final long HEAD_START_MILLIS = 100;
+
+  // Short bursts of calls, with pauses for the compiler that grow to half a minute in all.
+  private static final int CALLS_PER_BURST = 200;
+  private static final int MAX_BURSTS = 80;
+  private static final long PAUSE_MILLIS_PER_BURST = 10;
+
+  /** Too short for a vector, whole vectors, and many with every kind of tail. */
+  private static final int[] LENGTHS = {1, 64, 639};
+
+  private static final int ROW_WIDTH = 131;
+  private static final int ROWS = 6;
+
+  private static final ScheduledThreadPoolExecutor THREAD =
+      new ScheduledThreadPoolExecutor(1, new Daemons("lanestep-warm-up"));
+
+  static {
+    THREAD.setKeepAliveTime(1, TimeUnit.SECONDS);
+    THREAD.allowCoreThreadTimeOut(true);
+    ThreadLocalRandom.current().nextInt(); // Loaded now, rather than in the middle of a step.
+  }
+
+  private static final class Threads {
+    static final ThreadMXBean BEAN = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+  }
+
+  private final Loop loop;
+  private final boolean possible;
+  private final AtomicBoolean requested = new AtomicBoolean();
+  private volatile boolean pending;
+
+  // Of the warm-up thread alone.
+  private @Nullable Kernel kernel;
+  private int bursts;
+
+  WarmUp(Loop loop) {
+    this.loop = loop;
+    boolean reachable = true;
+    for (int operand = 0; operand < Form.MAX_OPERANDS; operand++) {
+      int kind = Form.kind(loop.form, operand);
+      reachable &= kind != Form.OPAQUE && (kind != Form.ROWS || loop.example.isElementwise());
+    }
+    BackendChoice choice = BackendChoice.get();
+    possible = reachable && choice.vector();
+    pending = possible && !choice.forced();
+    if (possible && choice.forced()) {
+      loop.vector = Loop.specialize(loop.example.vector(loop.form));
+    }
+  }
+
+  static long allocatedBytes() {
+    return Threads.BEAN.getCurrentThreadAllocatedBytes();
+  }
+
+  /** Whether a vector kernel can work on the loop's memory in place. */
+  boolean isPossible() {
+    return possible;
+  }
+
+  /** Whether the loop may yet change from one kernel to the other. */
+  boolean isPending() {
+    return pending;
+  }
+
+  /** Starts, unless it has. It is called in the middle of a step, and so never fails. */
+  void request() {
+    if (!requested.get() && requested.compareAndSet(false, true)) {
+      try {
+        schedule(HEAD_START_MILLIS);
+      } catch (OutOfMemoryError e) {
+        requested.set(false);
+      }
+    }
+  }
+
+  /** The JIT has thrown the kernel's code away, so the scalar one takes over until it is back. */
+  synchronized void demote() {
+    if (loop.vector != null) {
+      loop.vector = null;
+      requested.set(false);
+    }
+  }
+
+  @Override
+  public void run() {
+    try {
+      if (kernel == null) {
+        kernel = Loop.specialize(loop.example.vector(loop.form));
+      }
+      if (isCompiledAfterBurst(kernel)) {
+        bursts = 0;
+        loop.vector = kernel;
+      } else if (++bursts < MAX_BURSTS) {
+        schedule(bursts * PAUSE_MILLIS_PER_BURST);
+      } else {
+        giveUp("the JIT does not compile it", null);
+      }
+    } catch (Throwable e) {
+      giveUp("it threw " + e, e);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It reports its own failure.
+  private void schedule(long millis) {
+    THREAD.schedule(this, millis, TimeUnit.MILLISECONDS);
+  }
+
+  private void giveUp(String reason, @Nullable Throwable cause) {
+    pending = false;
+    BackendChoice.fallBack(loop.example.getClass().getSimpleName(), reason, cause);
+  }
+
+  private boolean isCompiledAfterBurst(Kernel candidate) throws Throwable {
+    Memory[] state = new Memory[Form.MAX_OPERANDS - 2];
+    Arrays.setAll(state, i -> scratch(2 + i));
+    Object first = scratch(0).base;
+    Object second = scratch(1).base;
+    for (int call = 0; call < CALLS_PER_BURST; call++) {
+      long before = allocatedBytes();
+      for (int length : LENGTHS) {
+        int at = call % 16;
+        candidate.run(
+            loop.example, Adjustments.NONE, first, at, second, 16 - at, state, at, length);
+      }
+      if (before >= 0 && allocatedBytes() == before) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private Memory scratch(int operand) {
+    ElementType type = (loop.form & Form.DOUBLE) == 0 ? ElementType.FLOAT : ElementType.DOUBLE;
+    int length = ROWS * ROW_WIDTH;
+    return switch (Form.kind(loop.form, operand)) {
+      case Form.NATIVE -> {
+        ByteBuffer bytes =
+            ByteBuffer.allocateDirect(length * type.bytes).order(ByteOrder.nativeOrder());
+        yield Memory.ofBuffer(
+            "", type == ElementType.FLOAT ? bytes.asFloatBuffer() : bytes.asDoubleBuffer());
+      }
+      case Form.ROWS ->
+          Memory.ofRows(
+              "",
+              type == ElementType.FLOAT ? new float[ROWS][ROW_WIDTH] : new double[ROWS][ROW_WIDTH]);
+      case Form.PAIRED -> Encoding.BFLOAT16.allocate("", 2, type, length)[0];
+      case Form.FOLDED -> Encoding.BFLOAT16.allocate("", 1, type, length)[0];
+      default -> Memory.allocate(type, length);
+    };
+  }
+}

@@ -1,0 +1,2 @@
+/** Runs a loop on the fastest kernel that is ready, and gets the vector ones compiled. */
+package dev.lanestep.internal.backend;

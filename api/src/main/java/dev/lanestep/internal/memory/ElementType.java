@@ -1,0 +1,49 @@
+package dev.lanestep.internal.memory;
+
+import dev.lanestep.kernel.Form;
+
+/**
+ * A precision that the loops exist in. Its arrays pass as {@code Object}, so code is written once.
+ */
+public enum ElementType {
+  FLOAT(0, Float.BYTES, Float.MIN_VALUE, Float.MIN_NORMAL, Float.MAX_VALUE),
+  DOUBLE(Form.DOUBLE, Double.BYTES, Double.MIN_VALUE, Double.MIN_NORMAL, Double.MAX_VALUE);
+
+  /** Its bit in a {@link Form}. */
+  public final long form;
+
+  /** 0 or 1, for tables that have an entry for each type. */
+  public final int index;
+
+  public final int bytes;
+  public final double minValue;
+  public final double minNormal;
+  public final double max;
+
+  ElementType(long form, int bytes, double minValue, double minNormal, double max) {
+    this.form = form;
+    this.index = form == 0 ? 0 : 1;
+    this.bytes = bytes;
+    this.minValue = minValue;
+    this.minNormal = minNormal;
+    this.max = max;
+  }
+
+  /** The type of a {@code float[]} or a {@code double[]}. */
+  public static ElementType of(Object array) {
+    return array instanceof float[] ? FLOAT : DOUBLE;
+  }
+
+  public Object allocate(int length) {
+    return this == FLOAT ? new float[length] : new double[length];
+  }
+
+  static double get(Object array, int index) {
+    return array instanceof float[] floats ? floats[index] : ((double[]) array)[index];
+  }
+
+  @Override
+  public String toString() {
+    return this == FLOAT ? "float" : "double";
+  }
+}

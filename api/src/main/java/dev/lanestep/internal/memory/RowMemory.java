@@ -1,0 +1,89 @@
+package dev.lanestep.internal.memory;
+
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.kernel.Form;
+import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
+
+/** Equally long arrays, as one tensor. */
+final class RowMemory extends Memory {
+  /** A copy of the caller's array of rows, which no other thread can change during a step. */
+  private final Object[] rows;
+
+  private final Object[] original;
+  private final int width;
+
+  private RowMemory(Object[] rows, Object[] original, ElementType type, int width) {
+    super(Form.ROWS, rows, 0, type, rows.length * width);
+    this.rows = rows;
+    this.original = original;
+    this.width = width;
+  }
+
+  static Memory of(String what, Object[] original) {
+    Object[] rows = original.clone();
+    int width = rows.length == 0 || rows[0] == null ? 0 : Array.getLength(rows[0]);
+    for (int row = 0; row < rows.length; row++) {
+      if (rows[row] == null) {
+        throw new NullPointerException(what + ": row " + row + " is null");
+      } else if (Array.getLength(rows[row]) != width) {
+        throw Arguments.refusal(
+            "%s: row %d has length %d, but row 0 has %d",
+            what, row, Array.getLength(rows[row]), width);
+      }
+    }
+    Arguments.check(
+        (long) rows.length * width <= Integer.MAX_VALUE,
+        "%s: %d rows of %d are more than the 2^31 - 1 elements of a tensor",
+        what,
+        rows.length,
+        width);
+    return new RowMemory(
+        rows, original, rows instanceof float[][] ? ElementType.FLOAT : ElementType.DOUBLE, width);
+  }
+
+  @Override
+  public void read(int at, int count, Object tile) {
+    for (int done = 0, row = at / width, column = at % width; done < count; column = 0) {
+      int n = Math.min(count - done, width - column);
+      System.arraycopy(rows[row++], column, tile, done, n);
+      done += n;
+    }
+  }
+
+  @Override
+  public void write(Object tile, int at, int count, long step) {
+    for (int done = 0, row = at / width, column = at % width; done < count; column = 0) {
+      int n = Math.min(count - done, width - column);
+      System.arraycopy(tile, done, rows[row++], column, n);
+      done += n;
+    }
+  }
+
+  @Override
+  double stored(int at) {
+    return ElementType.get(rows[at / width], at % width);
+  }
+
+  @Override
+  public boolean canVanish() {
+    return true;
+  }
+
+  @Override
+  public @Nullable String obstacle() {
+    for (int row = 0; row < rows.length; row++) {
+      if (rows[row] != original[row]) {
+        return "row " + row + " has been replaced by another array; write into the rows in place";
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public void addTo(Overlaps overlaps) {
+    for (Object row : rows) {
+      overlaps.add(row, 0, width);
+    }
+  }
+}

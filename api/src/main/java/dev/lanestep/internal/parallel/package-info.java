@@ -1,0 +1,2 @@
+/** Shares a pass between threads. */
+package dev.lanestep.internal.parallel;

@@ -1,0 +1,134 @@
+package dev.lanestep.internal.rule;
+
+import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.memory.ElementType;
+import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.kernel.Step;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What a rule declares: its state, its loop, and the ranges in which those are safe. */
+public final class Formula {
+  public final Options options;
+
+  private final Function<Now, Step> loop;
+  private final List<State> state = new ArrayList<>();
+  private double weightDecay;
+  private boolean usesNorm;
+  private double smallestEpsilon = 1;
+  private double negligibleSquare = 1;
+  private double smallestDivisor = Double.POSITIVE_INFINITY;
+  private @Nullable String needsFullState;
+
+  /** A rule whose loop has these scalars, and takes the weights, the gradient and the state. */
+  public Formula(Options options, Function<Now, Step> loop) {
+    this.options = options;
+    this.loop = loop;
+  }
+
+  /** Adds an array of state, in the order in which the loop takes them. */
+  public Formula keeps(State array) {
+    return keepsIf(true, array);
+  }
+
+  public Formula keepsIf(boolean condition, State array) {
+    if (condition) {
+      state.add(array);
+    }
+    return this;
+  }
+
+  /** Says that the update depends on the weights, unless the decay is 0. */
+  public Formula decays(double weightDecay) {
+    this.weightDecay = weightDecay;
+    return this;
+  }
+
+  /** Says that the scalars depend on {@link Now#norm}. */
+  public Formula usingNorm() {
+    usesNorm = true;
+    return this;
+  }
+
+  /**
+   * Says what is added to the root of the squares.
+   *
+   * @param smallestFolded the least that the loop adds, once any correction is folded in
+   * @param forgotten the share of themselves that the squares lose in a step
+   */
+  public Formula epsilon(
+      double epsilon, double smallestFolded, boolean insideRoot, double forgotten) {
+    smallestEpsilon = smallestFolded;
+    // Squares that lose this much at every step have a root that is off by 1/256 of epsilon.
+    negligibleSquare = (insideRoot ? epsilon / 256 : (epsilon / 256) * (epsilon / 256)) * forgotten;
+    return this;
+  }
+
+  /** Says that a gradient may be divided by as little as this, however large it is. */
+  public Formula dividingBy(double smallest) {
+    smallestDivisor = smallest;
+    return this;
+  }
+
+  /** Refuses compact state for this reason, if the condition holds. */
+  public Formula needsFullStateIf(boolean condition, String reason) {
+    needsFullState = condition ? reason : needsFullState;
+    return this;
+  }
+
+  public Step scalars(Now now) {
+    return loop.apply(now);
+  }
+
+  public List<State> state() {
+    return state;
+  }
+
+  public List<String> stateNames() {
+    return state.stream().map(State::name).toList();
+  }
+
+  public double weightDecay() {
+    return weightDecay;
+  }
+
+  public boolean usesNorm() {
+    return usesNorm;
+  }
+
+  /** Refuses a parameter whose type or state cannot serve this rule. */
+  public void checkSuits(String parameter, ElementType type, Encoding encoding) {
+    if (encoding != Encoding.FULL && needsFullState != null) {
+      throw Arguments.refusal("%s: %s", options.rule(), needsFullState);
+    } else if (encoding != Encoding.FULL && type != ElementType.FLOAT) {
+      throw Arguments.refusal(
+          "parameter \"%s\" is double, but %s state is for float parameters only",
+          parameter, encoding);
+    } else if (smallestEpsilon < type.minNormal || negligibleSquare < encoding.minValue(type)) {
+      throw Arguments.refusal(
+          "parameter \"%s\": the epsilon of %s is so small that it, or the squares beside it, would round to zero in %s; raise it",
+          parameter, options, type);
+    }
+  }
+
+  /** The largest gradient, after clipping, with which no state can overflow. */
+  public double gradientLimit(ElementType type) {
+    double limit = Math.min(type.max, State.Growth.LINEAR.gradientLimit(type) * smallestDivisor);
+    for (State array : state) {
+      limit = Math.min(limit, array.growth().gradientLimit(type));
+    }
+    return limit;
+  }
+
+  /**
+   * State below this is flushed to zero, as subnormal numbers are slow. The margin keeps it normal
+   * between flushes, and linear state's product with the rate too.
+   */
+  public double flushThreshold(State array, ElementType type) {
+    return array.growth() == State.Growth.LINEAR
+        ? 0x1p24 * type.minNormal
+        : Math.min(0x1p4 * type.minNormal, negligibleSquare);
+  }
+}

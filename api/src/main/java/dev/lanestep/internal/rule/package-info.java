@@ -1,0 +1,2 @@
+/** What a rule declares: its options, its state and its stages. */
+package dev.lanestep.internal.rule;

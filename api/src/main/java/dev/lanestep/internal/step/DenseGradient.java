@@ -1,0 +1,78 @@
+package dev.lanestep.internal.step;
+
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.memory.Overlaps;
+import dev.lanestep.internal.memory.Tiles;
+import dev.lanestep.kernel.Chunks;
+import dev.lanestep.kernel.Form;
+import org.jspecify.annotations.Nullable;
+
+/** A gradient for every weight. */
+public final class DenseGradient extends Gradient {
+  private final Memory values;
+
+  public DenseGradient(Memory values) {
+    super(values.length);
+    this.values = values;
+  }
+
+  @Override
+  public Memory values() {
+    return values;
+  }
+
+  @Override
+  int count() {
+    return length;
+  }
+
+  @Override
+  int weightIndex(int element) {
+    return element;
+  }
+
+  @Override
+  int size() {
+    return length;
+  }
+
+  @Override
+  long flags() {
+    return Form.ZEROES;
+  }
+
+  @Override
+  void addTo(Overlaps overlaps) {
+    values.addTo(overlaps);
+  }
+
+  @Override
+  Gradient prepareSum(@Nullable Gradient sum) {
+    return sum != null ? sum : new DenseGradient(Memory.allocate(values.type, length));
+  }
+
+  @Override
+  void accumulate(Gradient sum, int from, int to, StepGroup group, Tiles tiles) {
+    group.add(sum.values(), values, start(from), start(to) - start(from), tiles);
+  }
+
+  @Override
+  void clear(int from, int to) {
+    values.clear(start(from), start(to) - start(from));
+  }
+
+  @Override
+  double norm(int chunk, Tiles tiles) {
+    return Norms.in(values).ofChunk(values, chunk, length, tiles);
+  }
+
+  @Override
+  int start(int chunk) {
+    return Chunks.start(chunk, length);
+  }
+
+  @Override
+  void update(Tensor tensor, int from, int to, StepGroup group, Tiles tiles) {
+    group.update(tensor, start(from), values, start(from), start(to) - start(from), tiles);
+  }
+}
