@@ -1,29 +1,21 @@
 package dev.lanestep;
 
 import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.Turns;
 import dev.lanestep.internal.checkpoint.CheckpointLoader;
 import dev.lanestep.internal.checkpoint.CheckpointWriter;
-import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.safetensors.SafetensorsReader;
 import dev.lanestep.internal.step.Engine;
-import dev.lanestep.internal.step.Model;
-import dev.lanestep.internal.step.Recipe;
-import dev.lanestep.internal.step.Tensor;
+import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Training;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class Optimizer {
   private final Training training;
   private final NonFinite onNonFinite;
-  private final ReentrantLock turn = new ReentrantLock(/* fair= */ true);
+  private final Turns turns = new Turns();
 
   private Optimizer(Training training, NonFinite onNonFinite) {
     this.training = training;
@@ -69,12 +61,7 @@ public final class Optimizer {
       throw Arguments.refusal(
           "accumulate: the weight must be finite and not negative, but is %s", weight);
     }
-    awaitTurnToChange();
-    try {
-      training.accumulate(weight);
-    } finally {
-      turn.unlock();
-    }
+    turns.change(() -> training.accumulate(weight));
   }
 
   /**
@@ -88,12 +75,27 @@ public final class Optimizer {
    * @throws IllegalStateException if nothing is accumulated, and new gradients would be ignored
    */
   public StepResult step() {
+    return stepOn(null);
+  }
+
+  /**
+   * As {@link #step()}, for the parameters that got a gradient, in any of the micro-batches. The
+   * others wait: their weights, state, step counts and gradients stay as they are, and what was
+   * accumulated for them is dropped. The list's order does not matter, and it thaws nothing.
+   *
+   * @throws IllegalArgumentException if a parameter is not this optimizer's
+   */
+  public StepResult step(List<Parameter> used) {
+    return stepOn(members(used));
+  }
+
+  private StepResult stepOn(Member @Nullable [] used) {
     Object outcome;
-    awaitTurnToChange();
+    turns.beginChange();
     try {
-      outcome = training.step(this::outcome);
+      outcome = training.step(used, this::outcome);
     } finally {
-      turn.unlock();
+      turns.end();
     }
     if (outcome instanceof ArithmeticException refusal) {
       throw refusal;
@@ -108,8 +110,40 @@ public final class Optimizer {
   }
 
   /**
+   * The L2 norm of a parameter's gradient in the last step, after averaging and before clipping,
+   * even if that step was skipped or refused. It is 0 if the parameter took no part, and NaN if no
+   * step has measured norms since the optimizer was built or loaded.
+   */
+  public double gradientNorm(Parameter parameter) {
+    return turns.read(() -> training.gradientNorm(member(parameter)));
+  }
+
+  /** Puts every schedule back to its step 0. Step counts, and so bias correction, go on. */
+  public void restartSchedule() {
+    turns.change(() -> training.rates.restart(training.steps()));
+  }
+
+  /**
+   * Multiplies every rate by {@code scale}, finite and not negative, in place of the last scale.
+   */
+  public void setRateScale(double scale) {
+    turns.change(() -> training.rates.setScale(scale));
+  }
+
+  /** What {@link #setRateScale} or a load last set; at first, 1. */
+  public double rateScale() {
+    return turns.read(training.rates::scale);
+  }
+
+  /** Makes a parameter's state and step count as they were before its first step. */
+  public void resetState(Parameter parameter) {
+    turns.change(() -> training.resetState(member(parameter)));
+  }
+
+  /**
    * Leaves parameters out of norms, accumulation and updates. Their state and step counts wait;
-   * with {@code zeroGradients} their gradients are still cleared.
+   * with {@code zeroGradients} their gradients are still cleared. One that has never trained holds
+   * no state.
    *
    * @throws IllegalStateException while micro-batches are accumulated
    */
@@ -119,7 +153,7 @@ public final class Optimizer {
 
   /** As {@link #freeze(Parameter...)}. */
   public void freeze(List<Parameter> parameters) {
-    setFrozen(parameters, true);
+    turns.change(() -> training.setFrozen(members(parameters), true));
   }
 
   /**
@@ -133,12 +167,12 @@ public final class Optimizer {
 
   /** As {@link #unfreeze(Parameter...)}. */
   public void unfreeze(List<Parameter> parameters) {
-    setFrozen(parameters, false);
+    turns.change(() -> training.setFrozen(members(parameters), false));
   }
 
   /** Whether a parameter is frozen. */
   public boolean isFrozen(Parameter parameter) {
-    return inTurn(() -> member(parameter).isFrozen());
+    return turns.read(() -> member(parameter).isFrozen());
   }
 
   /** How many steps have been applied. */
@@ -146,9 +180,9 @@ public final class Optimizer {
     return training.steps();
   }
 
-  /** How many steps have been applied while this parameter was not frozen. */
+  /** How many steps have been applied to this parameter, since its last {@link #resetState}. */
   public long stepCount(Parameter parameter) {
-    return inTurn(() -> training.model.steps(member(parameter)));
+    return turns.read(() -> training.model.steps(member(parameter)));
   }
 
   /**
@@ -158,41 +192,37 @@ public final class Optimizer {
    * @throws IllegalArgumentException if this optimizer has no such parameter or state
    */
   public double[] state(Parameter parameter, String name) {
-    return inTurn(
-        () -> {
-          Model.Member member = member(parameter);
-          List<String> names = member.recipe.formula.stateNames();
-          Arguments.check(
-              names.contains(name),
-              "%s has no state named \"%s\", only %s",
-              parameter,
-              name,
-              names);
-          Memory array = member.tensor.state[names.indexOf(name)];
-          return IntStream.range(0, array.length).mapToDouble(array::get).toArray();
-        });
+    return turns.read(() -> member(parameter).copyOfState(name));
+  }
+
+  /** As {@link #save(Path, Map)}, without metadata. */
+  public void save(Path path) throws IOException {
+    save(path, Map.of());
   }
 
   /**
    * Writes the weights, state, counters and any accumulated micro-batches to a safetensors file. It
    * replaces an existing file atomically and durably; a failure leaves that file as it was.
    *
+   * @param metadata any strings, such as the position in the data, for a load to return
+   * @throws IllegalArgumentException if the metadata has more than 2 million characters as JSON
    * @throws IOException if writing fails, or if the run has diverged and would replace a sound file
    */
-  public void save(Path path) throws IOException {
-    turn.lock();
+  public void save(Path path, Map<String, String> metadata) throws IOException {
+    Objects.requireNonNull(path, "path");
+    Objects.requireNonNull(metadata, "metadata");
+    turns.beginReading();
     try {
-      training.checkUsable();
-      CheckpointWriter.save(
-          Objects.requireNonNull(path, "path"), training, onNonFinite == NonFinite.SKIP);
+      CheckpointWriter.save(path, training, metadata, onNonFinite == NonFinite.SKIP);
     } finally {
-      turn.unlock();
+      turns.end();
     }
   }
 
   /**
-   * Restores what {@link #save} wrote, into the caller's memory. The parameters' names, sizes,
-   * types and rules must be those that were saved; the rest of the builder's settings are free.
+   * Restores what {@link #save} wrote, into the caller's memory. The parameters' names, shapes,
+   * types and kinds of rule must be those that were saved. Options that leave the state's meaning
+   * alone may differ, as may its precision; the report and the log say so.
    *
    * <p>The whole file is verified before anything changes. Should reading fail after that, {@code
    * step}, {@code accumulate} and {@code save} throw {@link IllegalStateException} until a load
@@ -201,49 +231,39 @@ public final class Optimizer {
    * @throws java.nio.file.NoSuchFileException if there is no such file
    * @throws IOException naming the cause, if the file is unreadable, damaged or does not fit
    */
-  public void load(Path path) throws IOException {
+  public LoadReport load(Path path) throws IOException {
     try (RandomAccessFile file = SafetensorsReader.open(path)) {
-      load(file, path);
+      return load(file, path, /* strict= */ true);
     }
   }
 
-  void load(RandomAccessFile file, Path path) throws IOException {
-    awaitTurnToChange();
+  /**
+   * As {@link #load}, but a parameter that the file lacks, or has with another shape, type or rule,
+   * stays as it is. The file's other parameters are skipped. A file of which none fits is refused.
+   */
+  public LoadReport loadMatching(Path path) throws IOException {
+    try (RandomAccessFile file = SafetensorsReader.open(path)) {
+      return load(file, path, /* strict= */ false);
+    }
+  }
+
+  LoadReport load(RandomAccessFile file, Path path, boolean strict) throws IOException {
+    turns.beginChange();
     try {
-      training.model.checkReachable();
-      CheckpointLoader.load(file, path, training);
+      CheckpointLoader load = CheckpointLoader.prepare(file, path, training, strict);
+      LoadReport report = new LoadReport(load.metadata, load.missing, load.unused, load.changes);
+      load.apply();
+      return report;
     } finally {
-      turn.unlock();
+      turns.end();
     }
   }
 
-  private void awaitTurnToChange() {
-    if (turn.isHeldByCurrentThread()) {
-      throw new IllegalStateException(
-          "a schedule may read its optimizer, but not change it; make this call between steps");
-    }
-    turn.lock();
+  private Member[] members(List<Parameter> parameters) {
+    return parameters.stream().map(this::member).toArray(Member[]::new);
   }
 
-  private <T> T inTurn(Supplier<T> reading) {
-    turn.lock();
-    try {
-      return reading.get();
-    } finally {
-      turn.unlock();
-    }
-  }
-
-  private void setFrozen(List<Parameter> parameters, boolean frozen) {
-    awaitTurnToChange();
-    try {
-      training.setFrozen(parameters.stream().map(this::member).toList(), frozen);
-    } finally {
-      turn.unlock();
-    }
-  }
-
-  private Model.Member member(Parameter parameter) {
+  private Member member(Parameter parameter) {
     return training.model.member(parameter.name(), parameter.weights);
   }
 
@@ -337,7 +357,7 @@ public final class Optimizer {
     }
 
     /**
-     * Checks the description and allocates the state.
+     * Checks the description. A parameter's state is allocated at its first step.
      *
      * @throws IllegalArgumentException naming the setting or parameter that is wrong
      */
@@ -347,46 +367,15 @@ public final class Optimizer {
       }
       Arguments.check(clipNorm > 0, "clipNorm must be above 0, but is %s", clipNorm);
       Workers workers = Workers.ofAtMost(threads);
-      checkParameters(groups.stream().flatMap(group -> group.parameters.stream()).toList());
       if (steady) {
         Arguments.checkRate(schedule.rate(0), 0);
       }
-      List<Model.Member> members = new ArrayList<>();
-      Map<ParameterGroup.Settings, Recipe> recipes = new HashMap<>();
-      for (ParameterGroup group : groups) {
-        Recipe recipe =
-            recipes.computeIfAbsent(
-                group.settings,
-                unused -> group.recipe(rule, steady, statePrecision.encoding, clipValue));
-        for (Parameter parameter : group.parameters) {
-          members.add(
-              new Model.Member(
-                  parameter.tensor(recipe.allocateState(parameter.name(), parameter.weights)),
-                  recipe));
-        }
-      }
+      List<Member> members =
+          ParameterGroup.members(groups, rule, steady, statePrecision.encoding, clipValue);
       Engine engine = new Engine(clipNorm, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
       Training training = new Training(members, engine, schedule::rate, workers);
       CheckpointWriter.checkSavable(training);
       return new Optimizer(training, onNonFinite);
-    }
-
-    /** Refuses what does not make a model: unequal lengths, shared names, shared memory. */
-    private static void checkParameters(List<Parameter> parameters) {
-      Arguments.check(!parameters.isEmpty(), "there is nothing to optimize; add a parameter");
-      Set<String> names = new HashSet<>();
-      for (Parameter parameter : parameters) {
-        Arguments.check(
-            names.add(parameter.name()), "%s is added twice; names must be unique", parameter);
-        Arguments.check(
-            parameter.gradient.length == parameter.length(),
-            "%s has %d weights but a gradient of length %d",
-            parameter,
-            parameter.length(),
-            parameter.gradient.length);
-      }
-      Tensor.checkApart(
-          parameters.stream().map(parameter -> parameter.tensor(Memory.NONE)).toList());
     }
   }
 }

@@ -2,9 +2,17 @@ package dev.lanestep;
 
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Recipe;
+import dev.lanestep.internal.step.Tensor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.LongToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +69,7 @@ public final class ParameterGroup {
     return with(settings.rule, rate, null, settings.rateScale);
   }
 
-  /** Gives the group a schedule, which follows the optimizer's step count. */
+  /** Gives the group a schedule, which counts the same steps as the optimizer's. */
   public ParameterGroup withLearningRate(Schedule schedule) {
     Objects.requireNonNull(schedule, "schedule");
     return with(settings.rule, null, schedule, settings.rateScale);
@@ -75,8 +83,41 @@ public final class ParameterGroup {
     return new ParameterGroup(parameters, new Settings(rule, rate, schedule, rateScale));
   }
 
-  /** The recipe within an optimizer, whose own rate may be {@code steady}. */
-  Recipe recipe(Rule defaultRule, boolean steady, Encoding encoding, double clipValue) {
+  /** The parameters of all groups, within an optimizer whose own rate may be {@code steady}. */
+  static List<Member> members(
+      List<ParameterGroup> groups, Rule rule, boolean steady, Encoding encoding, double clipValue) {
+    checkParameters(groups.stream().flatMap(group -> group.parameters.stream()).toList());
+    List<Member> members = new ArrayList<>();
+    Map<Settings, Recipe> recipes = new HashMap<>();
+    for (ParameterGroup group : groups) {
+      Recipe recipe =
+          recipes.computeIfAbsent(
+              group.settings, unused -> group.recipe(rule, steady, encoding, clipValue));
+      for (Parameter p : group.parameters) {
+        members.add(new Member(p.name(), p.weights, p.gradient, p.shape(), recipe));
+      }
+    }
+    return members;
+  }
+
+  /** Refuses what does not make a model: unequal lengths, shared names, shared memory. */
+  private static void checkParameters(List<Parameter> parameters) {
+    Arguments.check(!parameters.isEmpty(), "there is nothing to optimize; add a parameter");
+    Set<String> names = new HashSet<>();
+    for (Parameter parameter : parameters) {
+      Arguments.check(
+          names.add(parameter.name()), "%s is added twice; names must be unique", parameter);
+      Arguments.check(
+          parameter.gradient.length == parameter.length(),
+          "%s has %d weights but a gradient of length %d",
+          parameter,
+          parameter.length(),
+          parameter.gradient.length);
+    }
+    Tensor.checkApart(parameters.stream().map(parameter -> parameter.tensor(Memory.NONE)).toList());
+  }
+
+  private Recipe recipe(Rule defaultRule, boolean steady, Encoding encoding, double clipValue) {
     Object which = parameters.isEmpty() ? "no parameter" : parameters.get(0);
     LongToDoubleFunction own = settings.schedule == null ? null : settings.schedule::rate;
     if (settings.rate != null) {

@@ -74,6 +74,30 @@ public final class RowGradient<A> {
     }
   }
 
+  /**
+   * Adds all rows of another gradient, which stays as it is. So several threads can each fill their
+   * own, and one then merges them. Merged in a fixed order, they give the same bits in every run.
+   *
+   * @throws IllegalArgumentException if the other is this one, or is for another shape or type
+   */
+  public void addAll(RowGradient<A> other) {
+    Arguments.check(other != this, "a RowGradient cannot be added to itself");
+    if (!other.table().equals(table())) {
+      throw Arguments.refusal("cannot add a gradient for %s to one for %s", other.table(), table());
+    }
+    rows.enter();
+    try {
+      other.rows.enter();
+      try {
+        rows.addAll(other.rows);
+      } finally {
+        other.rows.leave();
+      }
+    } finally {
+      rows.leave();
+    }
+  }
+
   /** How many distinct rows have been added. */
   public int touchedRows() {
     return rows.touched();
@@ -84,6 +108,10 @@ public final class RowGradient<A> {
     rows.enter();
     rows.clear();
     rows.leave();
+  }
+
+  private String table() {
+    return rows.rows + " rows of " + rows.width + " " + rows.values().type + "s";
   }
 
   private void checkRow(int row) {

@@ -1,6 +1,8 @@
 package dev.lanestep;
 
 import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.Outline;
+import java.util.Objects;
 
 /**
  * The learning rate as a function of time. A schedule holds no state, so a run that is resumed
@@ -14,7 +16,8 @@ public interface Schedule {
   /**
    * The rate of the next step: finite and not negative.
    *
-   * @param step how many steps have been applied, from 0; skipped ones do not count
+   * @param step how many steps have been applied, from 0, or since {@link
+   *     Optimizer#restartSchedule}; skipped ones do not count
    */
   double rate(long step);
 
@@ -60,28 +63,30 @@ public interface Schedule {
   /**
    * A straight line from {@code start} to {@code end}, where it stays.
    *
-   * @param steps the first step whose rate is {@code end}, at least 1
+   * @param steps the first step whose rate is {@code end}, at least 0
    */
   static Schedule linear(double start, double end, long steps) {
     checkRamp("linear", start, end, steps);
-    return step -> step >= steps ? end : start + (end - start) * ((double) step / (double) steps);
+    return ramp(
+        start, end, steps, step -> start + (end - start) * ((double) step / (double) steps));
   }
 
   /**
    * Half a cosine wave from {@code start} to {@code end}, where it stays (Loshchilov and Hutter,
    * 2017).
    *
-   * @param steps the first step whose rate is {@code end}, at least 1
+   * @param steps the first step whose rate is {@code end}, at least 0
    */
   static Schedule cosine(double start, double end, long steps) {
     checkRamp("cosine", start, end, steps);
-    return step -> {
-      if (step >= steps) {
-        return end;
-      }
-      double remaining = (1 + StrictMath.cos(Math.PI * (double) step / (double) steps)) / 2;
-      return start * remaining + end * (1 - remaining);
-    };
+    return ramp(
+        start,
+        end,
+        steps,
+        step -> {
+          double remaining = (1 + StrictMath.cos(Math.PI * (double) step / (double) steps)) / 2;
+          return start * remaining + end * (1 - remaining);
+        });
   }
 
   /**
@@ -92,8 +97,57 @@ public interface Schedule {
    */
   default Schedule withWarmUp(long steps) {
     checkSteps("withWarmUp: the steps", steps, 0);
-    return step ->
-        step < steps ? rate(0) * (((double) step + 1) / ((double) steps + 1)) : rate(step - steps);
+    Schedule ramp = step -> startOf(this) * (((double) step + 1) / ((double) steps + 1));
+    return ramp.then(steps, this);
+  }
+
+  /**
+   * This schedule before {@code step}, and from there on {@code next}, from its own step 0.
+   *
+   * <pre>{@code
+   * Schedule.constant(3e-4).withWarmUp(500).then(8_000, Schedule.linear(3e-4, 0, 2_000))
+   * }</pre>
+   *
+   * @param step counted from the start of the whole schedule, and so not before an earlier {@code
+   *     then} or the end of a warm-up
+   */
+  default Schedule then(long step, Schedule next) {
+    Objects.requireNonNull(next, "next");
+    checkSteps(
+        "then: the step, counted from the start of the whole schedule,", step, lastPartOf(this));
+    return outlined(
+        now -> now < step ? rate(now) : next.rate(now - step),
+        any -> startOf(step == 0 ? next : this),
+        step + lastPartOf(next));
+  }
+
+  private static Schedule ramp(double start, double end, long steps, Schedule curve) {
+    return outlined(step -> step >= steps ? end : curve.rate(step), constant(start), 0);
+  }
+
+  /** Takes the start from {@code opening}, when it is needed: that may be the caller's code. */
+  private static Schedule outlined(Schedule rates, Schedule opening, long lastPartAt) {
+    record Outlined(Schedule rates, Schedule opening, long lastPartAt)
+        implements Schedule, Outline {
+      @Override
+      public double rate(long step) {
+        return rates.rate(step);
+      }
+
+      @Override
+      public double start() {
+        return opening.rate(0);
+      }
+    }
+    return new Outlined(rates, opening, lastPartAt);
+  }
+
+  private static double startOf(Schedule schedule) {
+    return schedule instanceof Outline outline ? outline.start() : schedule.rate(0);
+  }
+
+  private static long lastPartOf(Schedule schedule) {
+    return schedule instanceof Outline outline ? outline.lastPartAt() : 0;
   }
 
   private static Schedule decay(String name, double rate, double factor) {
@@ -109,7 +163,7 @@ public interface Schedule {
   private static void checkRamp(String name, double start, double end, long steps) {
     checkRate(name + ": the start", start);
     checkRate(name + ": the end", end);
-    checkSteps(name + ": the steps", steps, 1);
+    checkSteps(name + ": the steps", steps, 0);
   }
 
   private static void checkRate(String name, double rate) {

@@ -40,6 +40,18 @@ final class CheckpointEditor {
     return ByteBuffer.wrap(data).slice(begin, end - begin).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** The words of a parameter's line in the metadata. */
+  String[] line(String name) {
+    return metadata.get("parameter/" + name).asText().split(" ", -1);
+  }
+
+  /** A writable view of the packed accumulators, from the start of a parameter's sum or rows. */
+  ByteBuffer packed(String dtype, String name) {
+    int at = Integer.parseInt(line(name)[dtype.equals("I32") ? 5 : 4]);
+    ByteBuffer all = tensor("accumulators." + dtype + ".0");
+    return all.position(at * (dtype.equals("F64") ? 8 : 4)).slice().order(ByteOrder.LITTLE_ENDIAN);
+  }
+
   CheckpointEditor set(String key, Object value) {
     metadata.put(key, value.toString());
     return this;

@@ -42,9 +42,11 @@ class CheckpointFormatTest {
 
   @Test
   void aHeaderOfAnyLengthIsPaddedToEightBytes() throws IOException {
-    // The name stands five times, so these give every remainder.
+    // The name stands three times, so these give every remainder.
     for (int length = 0; length < 8; length++) {
-      optimizer("w".repeat(length)).save(file);
+      Optimizer optimizer = optimizer("w".repeat(length));
+      optimizer.step();
+      optimizer.save(file);
       assertThat(new CheckpointEditor(file).dataStart % 8).isZero();
     }
   }
@@ -92,13 +94,48 @@ class CheckpointFormatTest {
     assertThat(optimizer.stepCount()).isZero();
   }
 
-  /** A character of this name takes 6 bytes, in 5 keys, and in a sixth while it accumulates. */
+  /** A character of this name takes 6 bytes, in 3 keys. The metadata may take 4 MB. */
   @Test
   void aModelWhoseHeaderCouldPassTheLimitIsRefusedWhenItIsBuilt() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> optimizer("\0".repeat(2_777_778)))
+        .isThrownBy(() -> optimizer("\0".repeat(5_333_334)))
         .withMessageContainingAll("could not be saved", "join small parameters");
-    assertThat(optimizer("\0".repeat(2_777_700)).step().applied()).isTrue();
+    assertThat(optimizer("\0".repeat(5_332_000)).step().applied()).isTrue();
+  }
+
+  /** Version 1 took 5 keys for this name, and could just save it if it did not accumulate. */
+  @Test
+  void theLongestNameOfVersion1IsAccepted() {
+    assertThat(optimizer("\0".repeat(3_333_333)).step().applied()).isTrue();
+  }
+
+  /**
+   * Version 1 did best with short names and a short rule, at step 0 with nothing accumulated.
+   * Tables that accumulate are the worst case now, which must leave 4% for the metadata.
+   */
+  @Test
+  void aHeaderAtItsLargestIsSmallerThanVersion1WasAtItsSmallest() throws IOException {
+    Optimizer.Builder builder = Optimizer.builder(NaturalGradient.defaults()).learningRate(1);
+    int count = 900;
+    for (int i = 0; i < count; i++) {
+      RowGradient<float[]> rows = RowGradient.ofFloats(1, 1);
+      rows.add(0, new float[1], 0);
+      builder.add(Parameter.ofRows(String.valueOf(100 + i), new float[1], rows));
+    }
+    Optimizer optimizer = builder.build();
+    optimizer.accumulate(1);
+    optimizer.save(file);
+    CheckpointEditor now = new CheckpointEditor(file);
+    long largest = now.dataStart + count * ("" + Long.MAX_VALUE).length();
+
+    String rule = now.metadata.get("rule.0").asText();
+    now.metadata.removeAll();
+    for (int i = 0; i < count; i++) {
+      now.set("rule/" + (100 + i), rule)
+          .set("step/" + (100 + i), 0)
+          .set("frozen/" + (100 + i), true);
+    }
+    assertThat(largest).isLessThan(now.header.toString().length() * 90L / 100);
   }
 
   @Test

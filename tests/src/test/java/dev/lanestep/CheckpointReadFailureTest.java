@@ -84,7 +84,7 @@ class CheckpointReadFailureTest {
           }
         }) {
       assertThatIOException()
-          .isThrownBy(() -> optimizer.load(flaky, file))
+          .isThrownBy(() -> optimizer.load(flaky, file, true))
           .withMessageContaining(message);
     }
   }
@@ -141,7 +141,7 @@ class CheckpointReadFailureTest {
             return super.read(bytes, offset, length);
           }
         }) {
-      run.optimizer.load(failing, file);
+      run.optimizer.load(failing, file, true);
     }
   }
 

@@ -1,13 +1,11 @@
 package dev.lanestep;
 
-import static dev.lanestep.StatePrecision.BFLOAT16;
 import static dev.lanestep.StatePrecision.FULL;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -74,8 +72,8 @@ class CheckpointRefusalTest {
 
   @Test
   void aKeyTwice() throws IOException {
-    replace("step/empty", "step/dense");
-    assertRefused("\"step/dense\" twice");
+    replace("parameter/empty", "parameter/dense");
+    assertRefused("\"parameter/dense\" twice");
     replace("weights/empty", "weights/dense");
     assertRefused("\"weights/dense\" twice");
   }
@@ -85,7 +83,7 @@ class CheckpointRefusalTest {
     CheckpointEditor editor = new CheckpointEditor(file);
     editor.header.set("accumulated_rows/dense", editor.header.get("weights/empty"));
     editor.write();
-    assertRefused("a tensor too many");
+    assertRefused("cannot have \"accumulated_rows/dense\"");
   }
 
   @Test
@@ -132,25 +130,35 @@ class CheckpointRefusalTest {
       delimiter = '|',
       textBlock =
           """
-          version            | 2                                    | format version 2
+          version            | 3                                    | format version 3
+          version            | 1                                    | "accumulation_scale"
           version            | one                                  | "version"
           step               | -1                                   | "step"
-          step/dense         | 1e3                                  | "step/dense"
-          frozen/late        | maybe                                | "frozen/late"
+          schedule_start     | 4                                    | "schedule_start"
+          rate_scale         | -1                                   | "rate_scale"
+          parameter/dense    | 0 1e3 0 trains 0                     | "parameter/dense"
+          parameter/dense    | 0 99999999999999999999 0 trains 0    | "parameter/dense"
+          parameter/dense    | 0 3 0 maybe                          | "parameter/dense"
+          parameter/dense    | 0 3 0 trains                         | "parameter/dense"
+          parameter/dense    | 0 3 0 trains 0 0 1                   | "parameter/dense"
+          parameter/dense    | 0 3 0 trains 1                       | offsets
+          parameter/dense    | 0 3 0 trains 999999999999999         | "accumulator/dense"
+          parameter/dense    | 2 3 0 trains 0                       | "rule.2"
           accumulating       | false                                | accumulation
           accumulation_total | NaN                                  | "accumulation_total"
           accumulation_total | 0.5                                  | accumulation
           accumulation_scale | 0.3                                  | accumulation
           accumulation_scale | 0                                    | accumulation
           accumulation_unit  | 0                                    | accumulation
-          rule/dense         | [                                    | a rule
-          rule/dense         | {"name":                             | a rule
-          rule/dense         | {"name":"Lion"}                      | Lion in the file, but AdamW
-          rule/dense         | {"name":"AdamW","beta1":0.8}         | beta1 is 0.8 in the file
-          rule/dense         | {"name":"AdamW","amsGrad":true}      | amsGrad is true in the file
-          rule/dense         | {"name":"AdamW","cautious":true}     | [cautious]
-          rule/slice         | {"name":"Sgd"}                       | momentum is 0.0 in the file
-          rule/other         | {"name":"Sgd"}                       | parameter "other"
+          rule.0             | [                                    | a rule
+          rule.0             | {"name":                             | a rule
+          rule.0             | {"name":"Lion"}                      | Lion in the file, but AdamW
+          rule.0             | {"name":"AdamW","beta1":"high"}      | beta1 is high in the file
+          rule.0             | {"name":"AdamW","amsGrad":true}      | amsGrad is true in the file
+          rule.0             | {"name":"AdamW","cautious":true}     | [cautious]
+          metadata.0         | {"a":1}                              | metadata
+          metadata.0         | {"a":                                | metadata
+          metadata.1         | {}                                   | metadata
           notes              | none                                 | the key "notes"
           velocity/dense     | 1                                    | the key "velocity/dense"
           /dense             | 1                                    | the key "/dense"
@@ -163,7 +171,6 @@ class CheckpointRefusalTest {
   @Test
   void anyMissingKey() throws IOException {
     CheckpointEditor whole = new CheckpointEditor(file);
-    whole.metadata.remove("accumulation_scale"); // The only optional one.
     for (ObjectNode part : List.of(whole.metadata, whole.header)) {
       for (String key : part.properties().stream().map(entry -> entry.getKey()).toList()) {
         Files.write(file, good);
@@ -179,8 +186,8 @@ class CheckpointRefusalTest {
   @Test
   void optionsAreComparedByValueAndDefaultWhenAbsent() throws IOException {
     new CheckpointEditor(file)
-        .set("rule/dense", "{\"epsilon\":0.00000001,\"name\":\"AdamW\",\"beta1\":9e-1}")
-        .set("rule/slice", "{\"name\":\"Sgd\",\"momentum\":0.50,\"weightDecay\":-0.0}")
+        .set("rule.0", "{\"epsilon\":0.00000001,\"name\":\"AdamW\",\"beta1\":9e-1}")
+        .set("rule.1", "{\"name\":\"Sgd\",\"momentum\":0.50,\"weightDecay\":-0.0}")
         .write();
     assertThat(run().load(file).snapshot()).isEqualTo(run().run(0, 5).snapshot());
   }
@@ -196,32 +203,33 @@ class CheckpointRefusalTest {
   @Test
   void accumulatedRowsOutOfRangeOrRepeatedOrTooMany() throws IOException {
     CheckpointEditor editor = new CheckpointEditor(file);
-    ByteBuffer rows = editor.tensor("accumulated_rows/table");
+    ByteBuffer rows = editor.packed("I32", "table");
     for (int row : new int[] {-1, 11, rows.getInt(4)}) {
       rows.putInt(0, row);
       editor.write();
       assertRefused("\"table\"", "row " + row);
     }
-    ((ArrayNode) editor.header.get("accumulated_rows/table").get("shape")).set(0, 1L << 40);
-    editor.write();
+    String[] line = editor.line("table");
+    line[6] = String.valueOf(Integer.MAX_VALUE);
+    editor.set("parameter/table", String.join(" ", line)).write();
     assertRefused("\"table\"");
   }
 
   @Test
   void anotherModel() throws IOException {
-    Optimizer.Builder saved = builder().add(floats("w", 6), floats("b", 2));
+    Optimizer.Builder saved = builder().add(floats("w", 6).withShape(3, 2), floats("b", 2));
     saved.build().save(file);
     Parameter b = floats("b", 2);
     assertRefusedBy(builder().add(b), "\"w\"", "this optimizer lacks");
     assertRefusedBy(builder().add(b, floats("v", 6)), "no parameter \"v\"");
-    assertRefusedBy(builder().add(b, floats("w", 7)), "\"w\"", "length 6", "length 7");
+    assertRefusedBy(builder().add(b, floats("w", 7)), "\"w\"", "shape [3, 2]", "length 7");
     assertRefusedBy(
         builder().add(b, Parameter.of("w", new double[6], new double[6])), "\"w\"", "F32", "F64");
     assertRefusedBy(
         builder().add(b, Parameter.ofRows("w", new float[6], RowGradient.ofFloats(2, 3))),
         "\"w\"",
+        "shape [3, 2]",
         "shape [2, 3]");
-    assertRefusedBy(saved.statePrecision(BFLOAT16), "exp_avg", "F32", "BF16");
     assertRefusedBy(
         Optimizer.builder(AdamW.defaults()).learningRate(1).add(b, floats("w", 6)),
         "Adam in the file, but AdamW here");
@@ -237,7 +245,8 @@ class CheckpointRefusalTest {
   private void assertRefusedBy(Optimizer.Builder builder, String... causes) {
     assertThatIOException()
         .isThrownBy(() -> builder.build().load(file))
-        .withMessageContainingAll(causes);
+        .withMessageContainingAll(causes)
+        .withMessageContainingAll("loadMatching", "Weights.load");
   }
 
   private void replace(String pattern, String replacement) throws IOException {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.lanestep.reference.RuleSpec;
 import dev.lanestep.reference.RuleTable;
 import java.io.IOException;
@@ -17,12 +18,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -88,8 +91,9 @@ class CheckpointResumeTest {
     CheckpointEditor first = new CheckpointEditor(file);
     CheckpointEditor second = new CheckpointEditor(again);
     assertThat(resumed.snapshot()).isEqualTo(original.snapshot());
-    assertThat(second.metadata).isEqualTo(first.metadata);
-    for (String key : List.of("exp_avg/dense", "exp_avg_sq/dense", "accumulator/dense")) {
+    assertThat(second.packed("F32", "dense").limit(4 * length))
+        .isEqualTo(first.packed("F32", "dense").limit(4 * length));
+    for (String key : List.of("exp_avg/dense", "exp_avg_sq/dense")) {
       assertThat(second.tensor(key)).as(key).isEqualTo(first.tensor(key));
     }
   }
@@ -193,10 +197,16 @@ class CheckpointResumeTest {
   @ValueSource(longs = {1L << 24, (1L << 31) - 1, 1L << 31, 1L << 53})
   void countsOnFromALargeStep(long step) throws IOException {
     float[] weight = {0};
-    Parameter parameter = Parameter.of("w", weight, new float[] {1});
+    float[] gradient = {0};
+    Parameter parameter = Parameter.of("w", weight, gradient);
     Optimizer optimizer = adam(any -> 0.1, parameter);
+    optimizer.step(); // So that the file has state, of zeros.
+    gradient[0] = 1;
     optimizer.save(file);
-    new CheckpointEditor(file).set("step", step).set("step/w", step).write();
+    new CheckpointEditor(file)
+        .set("step", step)
+        .set("parameter/w", "0 " + step + " 0 trains")
+        .write();
     optimizer.load(file);
     optimizer.step();
 
@@ -205,7 +215,7 @@ class CheckpointResumeTest {
     // No bias correction is left: -0.1 * 0.1 / sqrt(0.001).
     assertThat(weight[0]).isCloseTo(-0.31622776f, withinPercentage(1e-3));
     optimizer.save(file);
-    assertThat(new CheckpointEditor(file).metadata.get("step/w").asLong()).isEqualTo(step + 1);
+    assertThat(new CheckpointEditor(file).line("w")[1]).isEqualTo(String.valueOf(step + 1));
   }
 
   @Test
@@ -260,31 +270,58 @@ class CheckpointResumeTest {
     assertThat(optimizer.step().gradientNorm()).isEqualTo(3);
   }
 
-  /** These files were saved at tick 5 by the first release, and must never be rewritten. */
+  /** These files were saved at tick 5 by earlier releases, and must never be rewritten. */
   @ParameterizedTest
-  @EnumSource
-  void resumesFromVersion1(StatePrecision precision) throws IOException {
-    String name = "version1-" + precision.name().toLowerCase(Locale.ROOT) + ".safetensors";
-    try (InputStream in = getClass().getResourceAsStream(name)) {
+  @CsvSource({"1, FULL", "1, BFLOAT16", "2, FULL", "2, BFLOAT16"})
+  void resumesFromEveryVersion(int version, StatePrecision precision) throws IOException {
+    String name = "version" + version + "-" + precision.name().toLowerCase(Locale.ROOT);
+    try (InputStream in = getClass().getResourceAsStream(name + ".safetensors")) {
       Files.copy(in, file);
     }
-    CheckpointRun resumed = run(precision, 21).load(file);
+    CheckpointRun resumed = run(precision, 21);
+    LoadReport report = resumed.optimizer.load(file);
     Path again = file.resolveSibling("again");
     resumed.save(again);
 
     CheckpointEditor old = new CheckpointEditor(file);
     CheckpointEditor fresh = new CheckpointEditor(again);
-    assertThat(old.metadata.get("version").asText()).isEqualTo("1");
-    old.header.properties().stream()
-        .filter(entry -> entry.getKey().contains("/"))
-        .forEach(
-            entry ->
-                assertThat(fresh.tensor(entry.getKey()))
-                    .as(entry.getKey())
-                    .isEqualTo(old.tensor(entry.getKey())));
+    assertThat(old.metadata.get("version").asInt()).isEqualTo(version);
+    old.header.remove(List.of("__metadata__", "checksum"));
+    for (Map.Entry<String, JsonNode> entry : old.header.properties()) {
+      String key = entry.getKey();
+      ByteBuffer expected = old.tensor(key);
+      ByteBuffer found =
+          version == 1 && key.startsWith("accumulat")
+              ? fresh
+                  .packed(entry.getValue().get("dtype").asText(), key.split("/", -1)[1])
+                  .limit(expected.limit())
+              : fresh.tensor(key);
+      assertThat(found).as(key).isEqualTo(expected);
+    }
+    assertThat(report.changes()).isEmpty();
+    assertThat(report.metadata())
+        .isEqualTo(version == 1 ? Map.of() : Map.of("position", "5", "caf\u00e9", "\"50%\""));
     assertThat(resumed.dense[20]).isEqualTo(old.tensor("weights/dense").getFloat(80));
     assertThat(resumed.optimizer.stepCount()).isEqualTo(3);
-    assertThat(resumed.optimizer.step().applied()).isTrue();
+    // Version 2's were saved after a restart at step 3, with a rate scale of a half.
+    StepResult next = resumed.optimizer.step();
+    assertThat(next.applied()).isTrue();
+    assertThat(next.learningRate()).isEqualTo(version == 1 ? 0.025 : 0.05);
+  }
+
+  @Test
+  void anyShapeOfEqualSizeFitsVersion1() throws IOException {
+    try (InputStream in = getClass().getResourceAsStream("version1-full.safetensors")) {
+      Files.copy(in, file);
+    }
+    float[][] weights = new float[3][7];
+    Optimizer optimizer =
+        Optimizer.builder(AdamW.defaults())
+            .learningRate(1)
+            .add(Parameter.of("dense", weights, new float[3][7]))
+            .build();
+    assertThat(optimizer.loadMatching(file).missing()).isEmpty();
+    assertThat(weights[2][6]).isEqualTo(run(FULL, 21).load(file).dense[20]);
   }
 
   private static CheckpointRun run(StatePrecision precision, int denseLength) {

@@ -12,7 +12,8 @@ import java.util.stream.IntStream;
 
 /**
  * A small training run over every kind of storage. What happens at each tick depends on its number
- * alone, so another instance can take over at any point. The version 1 files depend on this class.
+ * alone, so another instance can take over at any point. The files of each version depend on this
+ * class.
  */
 final class CheckpointRun {
   private static final int ROWS = 11;

@@ -13,7 +13,7 @@ final class LoopsInUse {
   static List<Loop> of(Optimizer optimizer) {
     List<Loop> loops = new ArrayList<>();
     for (Object group :
-        (Object[]) follow(optimizer, "training", "model", "plans", "training", "groups")) {
+        (Object[]) follow(optimizer, "training", "model", "current", "plan", "groups")) {
       loops.add((Loop) follow(group, "loop"));
     }
     return loops;

@@ -69,8 +69,8 @@ final class ScheduleTest {
   @Test
   void refusesTooFewSteps() {
     assertRefused("stepDecay: the period", () -> Schedule.stepDecay(1, 0.5, 0));
-    assertRefused("linear: the steps", () -> Schedule.linear(1, 0, 0));
-    assertRefused("cosine: the steps", () -> Schedule.cosine(1, 0, 0));
+    assertRefused("linear: the steps", () -> Schedule.linear(1, 0, -1));
+    assertRefused("cosine: the steps", () -> Schedule.cosine(1, 0, -1));
     assertRefused("withWarmUp: the steps", () -> Schedule.constant(1).withWarmUp(-1));
   }
 

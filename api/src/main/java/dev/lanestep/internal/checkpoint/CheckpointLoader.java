@@ -1,207 +1,218 @@
 package dev.lanestep.internal.checkpoint;
 
 import static dev.lanestep.internal.checkpoint.SavedArray.ACCUMULATED_ROWS;
-import static dev.lanestep.internal.checkpoint.SavedArray.key;
 
-import dev.lanestep.internal.checkpoint.SavedRun.Built;
-import dev.lanestep.internal.checkpoint.SavedRun.Member;
+import dev.lanestep.internal.checkpoint.Matcher.Match;
+import dev.lanestep.internal.checkpoint.Matcher.Placed;
 import dev.lanestep.internal.checkpoint.SavedRun.Pending;
-import dev.lanestep.internal.rule.Options;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.Header.Entry;
 import dev.lanestep.internal.safetensors.SafetensorsReader;
 import dev.lanestep.internal.safetensors.Tile;
+import dev.lanestep.internal.step.Member;
+import dev.lanestep.internal.step.SparseGradient;
 import dev.lanestep.internal.step.Training;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
+import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * Loads a checkpoint. The constructor checks and allocates everything, and changes nothing; {@link
+ * Loads a checkpoint. {@link #prepare} checks and allocates everything, and changes nothing; {@link
  * #apply} allocates nothing.
  */
 public final class CheckpointLoader {
-  private record Placed(SavedArray array, Entry entry) {}
+  private static final System.Logger LOG = System.getLogger("dev.lanestep");
+  private static final String REMEDY =
+      "; loadMatching restores the parameters that match, and Weights.load takes weights alone";
 
-  private final EngineAccess engine;
-  private final CheckpointIndex index;
+  public final Map<String, String> metadata;
+  public final List<String> missing = new ArrayList<>();
+  public final List<String> unused;
+  public final List<String> changes;
+
+  private final Path path;
+  private final Training training;
   private final SafetensorsReader file;
-  private final Map<String, Options> matchedRules = new HashMap<>();
+  private final List<Match> matches = new ArrayList<>();
   private final Tile tile = new Tile();
+  private final byte[] skipped = new byte[Tile.LENGTH];
   private final SavedRun run;
+  private final long dataBytes;
 
   /** In the order of the file. */
   private final List<Placed> arrays = new ArrayList<>();
 
   /** For each parameter that has a sparse accumulator, its rows. */
-  private final int[][] pendingRows;
+  private final Map<Member, int[]> pendingRows = new IdentityHashMap<>();
 
   private final InputStream data;
 
-  private CheckpointLoader(RandomAccessFile source, EngineAccess engine) throws IOException {
-    this.engine = engine;
-    SavedRun current = engine.describe();
-    index = new CheckpointIndex(current);
-    file = new SafetensorsReader(source, current.longestKey(), index);
-    checkFormat();
-    long dataBytes = file.verify(); // First, so that damage is not reported as some mismatch.
-    run = new SavedRun(index.count(SavedRun.STEP), readPending(), new ArrayList<>());
-    for (Member member : current.members()) {
-      run.members().add(match(member.built()));
+  private CheckpointLoader(RandomAccessFile source, Path path, Training training, boolean strict)
+      throws IOException {
+    this.path = path;
+    this.training = training;
+    List<Member> members = training.model.members;
+    CheckpointIndex index = new CheckpointIndex(members, strict);
+    file = new SafetensorsReader(source, Keys.longest(members), index);
+    SavedHeader header = new SavedHeader(index);
+    dataBytes = file.verify(); // First, so that damage is not reported as some mismatch.
+    SavedRun saved = header.run();
+    metadata = index.callers.parse();
+    unused = index.otherParameters;
+    Changes found = new Changes();
+    boolean allHaveSums =
+        matchAll(index, new Matcher(index, header, saved.isPending(), found), strict, found);
+    run = allHaveSums ? saved : saved.withNothingPending();
+    if (saved.isPending() && !allHaveSums) {
+      found.add("the accumulated micro-batches are dropped, as they are not of every parameter");
     }
-    for (SavedArray array : run.arrays()) {
-      arrays.add(match(array));
-    }
-    if (index.stranger != null) {
-      throw new IOException("it has " + index.stranger + ", which this optimizer lacks");
-    }
-    arrange(dataBytes);
-    pendingRows = new int[run.members().size()][];
-    for (Placed placed : arrays) {
-      if (placed.array.role().equals(ACCUMULATED_ROWS)) {
-        pendingRows[placed.array.parameter()] = readRows(placed.array, file.peek(placed.entry));
-      }
-    }
+    noteChangedRates(found);
+    changes = found.sentences();
+    arrange(index);
+    allocateSums();
     data = file.data();
-    engine.prepareToLoad(run);
   }
 
-  public static void load(RandomAccessFile source, Path path, Training training)
-      throws IOException {
+  /** A {@code strict} load refuses a file whose parameters are not exactly the optimizer's. */
+  public static CheckpointLoader prepare(
+      RandomAccessFile source, Path path, Training training, boolean strict) throws IOException {
+    training.model.checkReachable();
     CheckpointLoader loader;
     try {
-      loader = new CheckpointLoader(source, new EngineAccess(training));
+      loader = new CheckpointLoader(source, path, training, strict);
     } catch (IOException e) {
       throw CheckpointWriter.failure("cannot load " + path, e);
     }
+    loader.log();
+    return loader;
+  }
+
+  public void apply() throws IOException {
     try {
-      loader.apply();
+      restoreCounts();
+      readArrays();
+      file.checkUnchanged();
+      training.endLoad(run.steps());
     } catch (IOException e) {
       throw CheckpointWriter.failure(
           "the optimizer needs another load, as it read only part of " + path, e);
     }
   }
 
-  private void apply() throws IOException {
-    engine.beginLoad(run, pendingRows);
-    for (int i = 0; i < arrays.size(); i++) {
-      SavedArray array = arrays.get(i).array;
-      for (int at = 0, count; at < array.length(); at += count) {
-        count = Math.min(Tile.LENGTH, array.length() - at);
-        tile.read(data, array.dtype(), count);
-        if (array.dtype() != Dtype.I32) {
-          engine.write(array, at, count, tile);
-        } else if (!Arrays.equals(
-            tile.ints, 0, count, pendingRows[array.parameter()], at, at + count)) {
-          throw SafetensorsReader.changed(); // No checksum covered the first reading of the rows.
+  /** Returns whether every parameter that will train has matched. */
+  private boolean matchAll(CheckpointIndex index, Matcher matcher, boolean strict, Changes found)
+      throws IOException {
+    for (Member member : training.model.members) {
+      if (strict && !index.has(member)) {
+        throw new IOException("it has no " + member.tensor + REMEDY);
+      }
+    }
+    if (strict && !unused.isEmpty()) {
+      throw new IOException(
+          "it has " + Changes.list(unused) + ", which this optimizer lacks" + REMEDY);
+    } else if (index.unknownKey != null) {
+      throw new IOException(
+          "it has the key \"" + index.unknownKey + "\", which this optimizer lacks");
+    }
+    boolean all = true;
+    for (Member member : training.model.members) {
+      try {
+        if (index.has(member)) {
+          matches.add(matcher.match(member));
+          continue;
+        }
+      } catch (Mismatch mismatch) {
+        if (strict) {
+          throw new IOException(member.tensor + ": " + mismatch.getMessage() + REMEDY, mismatch);
+        }
+        found.add(member, "not restored, as " + mismatch.getMessage());
+        unused.add(member.tensor.name);
+      }
+      missing.add(member.tensor.name);
+      all &= member.isFrozen();
+    }
+    if (matches.isEmpty()) {
+      throw new IOException(
+          "none of the optimizer's parameters matches the file's %s%s; Weights.load takes weights"
+                  .formatted(
+                      Changes.list(unused),
+                      found.sentences().stream()
+                          .limit(1)
+                          .map(" (%s)"::formatted)
+                          .findAny()
+                          .orElse(""))
+              + " alone, and can rename them");
+    } else if (!missing.isEmpty() && training.isPartlyLoaded()) {
+      throw new IOException(
+          "an earlier load failed partway, and this one would not restore "
+              + Changes.list(missing)
+              + "; load a checkpoint that has every parameter, or build the optimizer anew");
+    }
+    return all;
+  }
+
+  /** Says what the load undoes of the caller's own calls. */
+  private void noteChangedRates(Changes found) {
+    double scale = training.rates.scale();
+    if (scale != 1 && scale != run.rateScale()) {
+      found.add(
+          "the rate scale was %s, and is now the file's %s; setRateScale after the load to undo that"
+              .formatted(scale, run.rateScale()));
+    }
+    if (training.rates.wasRestartedAt(training.steps()) && run.scheduleStart() != run.steps()) {
+      found.add(
+          "the schedules go on from the file's step %s; restartSchedule after the load, not before"
+              .formatted(run.steps() - run.scheduleStart()));
+    }
+  }
+
+  /** Sorts the arrays as the file has them, and refuses overlaps and gaps. */
+  private void arrange(CheckpointIndex index) throws IOException {
+    for (Match match : matches) {
+      for (Placed placed : match.arrays()) {
+        if (run.isPending() || placed.array().memory() != null) {
+          arrays.add(placed);
         }
       }
     }
-    file.checkUnchanged();
-    engine.endLoad(run);
-  }
-
-  /** Refuses what is not a checkpoint, or is one from the future. */
-  private void checkFormat() throws IOException {
-    if (!SavedRun.FORMAT_NAME.equals(index.find(SavedRun.FORMAT))) {
-      throw new IOException("it is not a Lanestep checkpoint, or its header is damaged");
-    }
-    long version = index.count(SavedRun.VERSION);
-    if (version == 0) {
-      throw index.invalid(SavedRun.VERSION);
-    }
-    if (version > SavedRun.FORMAT_VERSION) {
-      throw new IOException(
-          "it has format version %s, newer than this release of Lanestep, which reads up to %s"
-              .formatted(version, SavedRun.FORMAT_VERSION));
-    }
-  }
-
-  private Pending readPending() throws IOException {
-    boolean accumulating = index.flag(SavedRun.ACCUMULATING);
-    double unit = index.amount(SavedRun.UNIT);
-    double total = index.amount(SavedRun.TOTAL);
-    double scale = index.find(SavedRun.SCALE) == null ? 1 : index.amount(SavedRun.SCALE);
-    boolean powerOfTwo = scale == Math.scalb(1.0, Math.getExponent(scale));
-    if (total == 0
-        ? unit != 0 || scale != 1
-        : !(accumulating && unit > 0 && total >= 1 && powerOfTwo && scale <= 1)) {
-      throw Header.damaged("its accumulation is inconsistent");
-    }
-    return new Pending(accumulating, unit, total, scale);
-  }
-
-  private Member match(Built built) throws IOException {
-    String name = built.name();
-    if (index.find(key(SavedArray.WEIGHTS, name)) == null) {
-      throw new IOException("it has no parameter \"" + name + "\"");
-    }
-    String rule = index.get(key(SavedRun.RULE, name), String.class);
-    @SuppressWarnings("ReferenceEquality") // A shortcut, as most parameters share one rule.
-    boolean known = matchedRules.put(rule, built.rule()) == built.rule();
-    String difference = known ? null : RuleJson.difference(rule, built.rule());
-    if (difference != null) {
-      throw mismatch(name, difference);
-    }
-    boolean frozen = index.flag(key(SavedRun.FROZEN, name));
-    int rows = 0;
-    if (built.table()
-        && run.pending().total() > 0
-        && !frozen
-        && index.find(key(ACCUMULATED_ROWS, name)) instanceof Entry entry) {
-      if (entry.shape().size() != 1 || entry.shape().get(0) > built.rows()) {
-        throw mismatch(name, "its accumulated rows cannot have " + describe(entry.shape()));
-      }
-      rows = entry.shape().get(0).intValue();
-    }
-    return new Member(built, index.count(key(SavedRun.STEP, name)), frozen, rows);
-  }
-
-  private Placed match(SavedArray array) throws IOException {
-    Entry entry = index.get(array.key(), Entry.class);
-    if (!array.fits(entry)) {
-      throw mismatch(
-          array.name(),
-          "%s: %s of %s in the file, but %s of %s here"
-              .formatted(
-                  array.role(),
-                  entry.dtype(),
-                  describe(entry.shape()),
-                  array.dtype(),
-                  describe(array.shape())));
-    }
-    return new Placed(array, entry);
-  }
-
-  /** Sorts the arrays as the file has them, and refuses a file that is not made of these alone. */
-  private void arrange(long dataBytes) throws IOException {
-    arrays.sort(
-        Comparator.comparing(
-            Placed::entry, Comparator.comparingLong(Entry::begin).thenComparingLong(Entry::end)));
+    arrays.sort(Comparator.comparingLong(Placed::begin).thenComparingLong(Placed::end));
     long offset = 0;
     for (Placed placed : arrays) {
-      long end = offset + placed.array.dtype().bytes(placed.array.shape());
-      if (placed.entry.begin() != offset || placed.entry.end() != end) {
-        throw Header.damaged("the offsets of \"" + placed.array.key() + "\" are wrong");
+      if (placed.begin() < offset || placed.end() > dataBytes) {
+        throw Matcher.wrongOffsets(placed.array());
       }
-      offset = end;
+      offset = placed.end();
     }
-    if (offset != dataBytes || index.tensorCount != arrays.size()) {
-      throw Header.damaged("it has a tensor too many");
+    if (index.tensorBytes != dataBytes) {
+      throw Header.damaged("its tensors overlap, or leave a gap");
     }
   }
 
-  private int[] readRows(SavedArray array, InputStream in) throws IOException {
-    int[] rows = new int[array.length()];
+  private void allocateSums() throws IOException {
+    for (Placed placed : arrays) {
+      Member member = placed.array().member();
+      if (placed.array().memory() == null
+          && member.tensor.prepareSum() instanceof SparseGradient sum
+          && placed.array().role().equals(ACCUMULATED_ROWS)) {
+        sum.reserve(placed.array().length());
+        pendingRows.put(member, readRows(placed, sum.rows));
+      }
+    }
+  }
+
+  private int[] readRows(Placed placed, int limit) throws IOException {
+    InputStream in = file.peek(new Entry("I32", List.of(), placed.begin(), placed.end()));
+    int[] rows = new int[placed.array().length()];
     for (int at = 0, count; at < rows.length; at += count) {
       count = Math.min(Tile.LENGTH, rows.length - at);
       tile.read(in, Dtype.I32, count);
@@ -209,19 +220,77 @@ public final class CheckpointLoader {
     }
     BitSet seen = new BitSet();
     for (int row : rows) {
-      if (row < 0 || row >= run.members().get(array.parameter()).built().rows() || seen.get(row)) {
-        throw mismatch(array.name(), "its accumulated row " + row + " is out of range or repeated");
+      if (row < 0 || row >= limit || seen.get(row)) {
+        throw new IOException(
+            "%s: its accumulated row %s is out of range or repeated"
+                .formatted(placed.array().member().tensor, row));
       }
       seen.set(row);
     }
     return rows;
   }
 
-  private static String describe(List<Long> shape) {
-    return shape.size() == 1 ? "length " + shape.get(0) : "shape " + shape;
+  private void log() {
+    List<String> lines = new ArrayList<>(changes);
+    if (!missing.isEmpty()) {
+      lines.add(Changes.list(missing) + ": left as before");
+    }
+    if (!unused.isEmpty()) {
+      lines.add(Changes.list(unused) + ": in the file, but not used");
+    }
+    lines.forEach(line -> LOG.log(Level.INFO, "loading " + path + ": " + line));
   }
 
-  private static IOException mismatch(String name, String difference) {
-    return new IOException("parameter \"" + name + "\": " + difference);
+  /** Takes over all but the elements. */
+  private void restoreCounts() {
+    training.beginLoad();
+    for (int i = 0; i < matches.size(); i++) {
+      Match match = matches.get(i);
+      Member member = match.member();
+      training.model.set(member, match.saved().steps(), match.saved().frozen());
+      if (match.saved().steps() > 0) {
+        member.keepState(match.state());
+      }
+      member.recipe.mayHaveOverflowed &= !missing.isEmpty();
+      int[] rows = pendingRows.get(member);
+      if (rows != null) {
+        SavedArray.sparseSum(member).clear();
+        for (int row : rows) {
+          SavedArray.sparseSum(member).slotFor(row);
+        }
+      }
+    }
+    Pending pending = run.pending();
+    training.accumulation.restore(
+        pending.accumulating(), pending.unit(), pending.total(), pending.scale());
+    training.rates.restore(run.scheduleStart(), run.rateScale());
+  }
+
+  private void readArrays() throws IOException {
+    long offset = 0;
+    for (int i = 0; i < arrays.size(); i++) {
+      Placed placed = arrays.get(i);
+      SavedArray array = placed.array();
+      skip(placed.begin() - offset);
+      offset = placed.end();
+      int[] rows = placed.dtype() == Dtype.I32 ? pendingRows.get(array.member()) : null;
+      for (int at = 0, count; at < array.length(); at += count) {
+        count = Math.min(Tile.LENGTH, array.length() - at);
+        tile.read(data, placed.dtype(), count);
+        if (rows == null) {
+          array.write(at, count, tile, training.model.steps(array.member()));
+        } else if (!Arrays.equals(tile.ints, 0, count, rows, at, at + count)) {
+          throw SafetensorsReader.changed(); // No checksum covered the first reading of the rows.
+        }
+      }
+    }
+    skip(dataBytes - offset);
+  }
+
+  /** Reads bytes for the checksum alone. */
+  private void skip(long bytes) throws IOException {
+    for (long left = bytes; left > 0; left -= skipped.length) {
+      var unusedCount = data.readNBytes(skipped, 0, (int) Math.min(left, skipped.length));
+    }
   }
 }

@@ -1,36 +1,69 @@
 package dev.lanestep.internal.checkpoint;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.lanestep.internal.checkpoint.SavedRun.Member;
 import dev.lanestep.internal.checkpoint.SavedRun.Pending;
+import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.rule.Options;
 import dev.lanestep.internal.safetensors.AtomicFile;
+import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.SafetensorsWriter;
+import dev.lanestep.internal.safetensors.SafetensorsWriter.Described;
+import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Training;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Saves a run. */
 public final class CheckpointWriter {
   /** More than a parameter adds to the header for each character of its longest key. */
   private static final long BYTES_PER_CHARACTER = 100;
 
-  private CheckpointWriter() {}
+  private final SavedRun run;
+  private final Map<Options, Integer> rules = new LinkedHashMap<>();
+  private final Map<Member, SavedParameter> parameters = new LinkedHashMap<>();
+  private final Map<Dtype, PackedSums> sums = new EnumMap<>(Dtype.class);
+  private final List<Described> tensors = new ArrayList<>();
+
+  private CheckpointWriter(SavedRun run) {
+    this.run = run;
+  }
 
   /** Says with {@code skips} whether a step on a bad gradient is skipped. */
-  public static void save(Path path, Training training, boolean skips) throws IOException {
+  public static void save(Path path, Training training, Map<String, String> metadata, boolean skips)
+      throws IOException {
+    training.checkWhole();
+    training.model.checkReachable();
     try {
-      EngineAccess engine = new EngineAccess(training);
-      SavedRun run = engine.describe();
-      SafetensorsWriter<SavedArray> file = layOut(run);
-      Divergence divergence = new Divergence(engine, skips);
+      CheckpointWriter writer = new CheckpointWriter(SavedRun.of(training));
+      for (Member member : training.model.members) {
+        long steps = training.model.steps(member);
+        boolean hasRows =
+            writer.run.isPending() && !member.isFrozen() && SavedArray.width(member) > 0;
+        int rows = hasRows ? SavedArray.sparseSum(member).touched() : 0;
+        writer.add(
+            member, steps, member.isFrozen(), steps > 0 ? member.state() : Memory.NONE, rows);
+      }
+      SafetensorsWriter<Described> file = writer.layOut(CallerMetadata.pieces(metadata));
+      Divergence divergence = new Divergence(training.model.members, skips);
       AtomicFile.replace(
           path,
           out -> {
-            file.write(out, divergence::readAndInspect);
-            divergence.checkMayReplace(path, run.longestKey());
+            file.write(
+                out,
+                (tensor, at, count, tile) -> {
+                  if (tensor instanceof PackedSums.Piece piece) {
+                    piece.read(at, count, tile, divergence::readAndInspect);
+                  } else {
+                    divergence.readAndInspect((SavedArray) tensor, at, count, tile);
+                  }
+                });
+            divergence.checkMayReplace(path);
           });
     } catch (IOException e) {
       throw failure("cannot save " + path, e);
@@ -39,17 +72,24 @@ public final class CheckpointWriter {
 
   /** Refuses a model whose header could pass its limit at any moment of a run. */
   public static void checkSavable(Training training) {
-    SavedRun run = new EngineAccess(training).describe();
-    if (BYTES_PER_CHARACTER * run.longestKey() * run.members().size() <= Header.MAX_BYTES) {
+    List<Member> members = training.model.members;
+    long bound = BYTES_PER_CHARACTER * Keys.longest(members) * members.size();
+    if (bound + CallerMetadata.MAX_BYTES <= Header.MAX_BYTES) {
       return;
     }
     double longest = Double.MIN_NORMAL; // No other number has more characters.
-    List<Member> members =
-        run.members().stream()
-            .map(member -> new Member(member.built(), Long.MAX_VALUE, false, member.built().rows()))
-            .toList();
+    Pending pending = new Pending(false, longest, longest, longest);
+    var writer =
+        new CheckpointWriter(new SavedRun(Long.MAX_VALUE, Long.MAX_VALUE, longest, pending));
+    for (Member member : members) {
+      Memory weights = member.tensor.weights; // No array of state is longer.
+      Memory[] state =
+          member.recipe.formula.state().stream().map(s -> weights).toArray(Memory[]::new);
+      int width = SavedArray.width(member);
+      writer.add(member, Long.MAX_VALUE, false, state, width == 0 ? 0 : weights.length / width);
+    }
     try {
-      layOut(new SavedRun(Long.MAX_VALUE, new Pending(false, longest, longest, longest), members));
+      writer.layOut(CallerMetadata.longestPieces());
     } catch (IOException e) {
       throw new IllegalArgumentException(
           "a checkpoint of these %d parameters could not be saved, as %s; join small parameters"
@@ -65,32 +105,53 @@ public final class CheckpointWriter {
     return new IOException(what + ": " + (plain ? cause.getMessage() : cause), cause);
   }
 
-  private static SafetensorsWriter<SavedArray> layOut(SavedRun run) throws IOException {
-    return new SafetensorsWriter<>(json -> writeMetadata(json, run), run.arrays());
+  private void add(Member member, long steps, boolean frozen, Memory[] state, int rows) {
+    tensors.add(SavedArray.weights(member));
+    for (int place = 0; place < state.length; place++) {
+      tensors.add(SavedArray.state(member, place, state[place]));
+    }
+    int width = SavedArray.width(member);
+    boolean hasSum = run.isPending() && !frozen;
+    parameters.put(
+        member,
+        new SavedParameter(
+            rules.computeIfAbsent(member.recipe.formula.options, unused -> rules.size()),
+            steps,
+            width,
+            frozen,
+            hasSum ? pack(SavedArray.sum(member, rows)) : -1,
+            hasSum && width > 0 ? pack(SavedArray.rows(member, rows)) : -1,
+            rows));
   }
 
-  @SuppressWarnings("ReferenceEquality") // A shortcut, as neighbours mostly share one rule.
-  private static void writeMetadata(JsonGenerator json, SavedRun run) throws IOException {
+  private long pack(SavedArray array) {
+    return sums.computeIfAbsent(array.dtype(), PackedSums::new).add(array);
+  }
+
+  private SafetensorsWriter<Described> layOut(List<String> callers) throws IOException {
+    sums.values().forEach(packed -> tensors.addAll(packed.pieces()));
+    return new SafetensorsWriter<>(json -> writeMetadata(json, callers), tensors);
+  }
+
+  private void writeMetadata(JsonGenerator json, List<String> callers) throws IOException {
     write(json, SavedRun.FORMAT, SavedRun.FORMAT_NAME);
     write(json, SavedRun.VERSION, SavedRun.FORMAT_VERSION);
     write(json, SavedRun.STEP, run.steps());
+    write(json, SavedRun.SCHEDULE_START, run.scheduleStart());
+    write(json, SavedRun.RATE_SCALE, run.rateScale() + 0.0);
     write(json, SavedRun.ACCUMULATING, run.pending().accumulating());
     write(json, SavedRun.UNIT, run.pending().unit());
     write(json, SavedRun.TOTAL, run.pending().total());
-    if (run.pending().scale() != 1) {
-      write(json, SavedRun.SCALE, run.pending().scale());
+    write(json, SavedRun.SCALE, run.pending().scale());
+    for (int i = 0; i < callers.size(); i++) {
+      write(json, Keys.numbered(CallerMetadata.SERIES, i), callers.get(i));
     }
-    Options rule = null;
-    String ruleText = "";
-    for (Member member : run.members()) {
-      if (member.built().rule() != rule) {
-        rule = member.built().rule();
-        ruleText = RuleJson.write(rule);
-      }
-      String name = member.built().name();
-      write(json, SavedArray.key(SavedRun.RULE, name), ruleText);
-      write(json, SavedArray.key(SavedRun.STEP, name), member.steps());
-      write(json, SavedArray.key(SavedRun.FROZEN, name), member.frozen());
+    for (Map.Entry<Options, Integer> rule : rules.entrySet()) {
+      String key = Keys.numbered(SavedParameter.RULES, rule.getValue());
+      write(json, key, RuleJson.write(rule.getKey()));
+    }
+    for (Map.Entry<Member, SavedParameter> parameter : parameters.entrySet()) {
+      write(json, Keys.of(SavedParameter.ROLE, parameter.getKey()), parameter.getValue().line());
     }
   }
 

@@ -9,13 +9,20 @@ import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.Json;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A rule as a checkpoint records it: a JSON object of its name and its options. */
 final class RuleJson {
   private static final String NAME = "name";
+
+  /** The options that are no numbers, and still leave the state's meaning alone. */
+  private static final Set<String> FREE_SWITCHES =
+      Set.of("nesterov", "biasCorrection", "decoupledWeightDecay", "epsilonPlacement");
 
   private RuleJson() {}
 
@@ -32,26 +39,36 @@ final class RuleJson {
     return text.toString();
   }
 
-  /** Says how the rule in {@code text} differs from {@code rule}, if it does. */
-  static @Nullable String difference(String text, Options rule) throws IOException {
+  /** Says how the options in {@code text} differ, and refuses what would misread the state. */
+  static List<String> differences(String text, Options rule) throws IOException, Mismatch {
     Map<String, Object> saved = parse(text);
     Object name = saved.remove(NAME);
     if (!rule.rule().equals(name)) {
-      return "its rule is " + name + " in the file, but " + rule.rule() + " here";
+      throw new Mismatch("its rule is " + name + " in the file, but " + rule.rule() + " here");
     }
+    List<String> differences = new ArrayList<>();
     Map<String, Object> defaults = rule.defaults();
     for (Map.Entry<String, Object> option : rule.values().entrySet()) {
       Object there = plain(saved.getOrDefault(option.getKey(), defaults.get(option.getKey())));
       Object here = plain(option.getValue());
-      if (!there.equals(here)) {
-        return "%s's %s is %s in the file, but %s here"
-            .formatted(name, option.getKey(), there, here);
+      if (there.equals(here)) {
+        continue;
       }
+      String difference =
+          "%s's %s is %s in the file, but %s here".formatted(name, option.getKey(), there, here);
+      if (there.getClass() != here.getClass()
+          || !(here instanceof Double || FREE_SWITCHES.contains(option.getKey()))) {
+        throw new Mismatch(difference + ", which gives the state another meaning");
+      }
+      differences.add(difference);
     }
     saved.keySet().removeAll(defaults.keySet());
-    return saved.isEmpty()
-        ? null
-        : "%s has options %s in the file, which this version lacks".formatted(name, saved.keySet());
+    if (!saved.isEmpty()) {
+      throw new Mismatch(
+          "%s has options %s in the file, which this version lacks"
+              .formatted(name, saved.keySet()));
+    }
+    return differences;
   }
 
   private static Map<String, Object> parse(String text) throws IOException {

@@ -1,35 +1,98 @@
 package dev.lanestep.internal.checkpoint;
 
+import dev.lanestep.internal.memory.ElementType;
+import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.SafetensorsWriter;
+import dev.lanestep.internal.safetensors.Tile;
+import dev.lanestep.internal.step.Member;
+import dev.lanestep.internal.step.SparseGradient;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One tensor of a checkpoint.
+ * One array of a parameter, as a checkpoint has it.
  *
- * @param parameter its parameter's position in the optimizer
- * @param name that parameter's name, escaped
  * @param role one of the constants here, or the name of an array of state
+ * @param memory null for an accumulator and its rows, which may move until they are used
  */
-record SavedArray(
-    int parameter, String name, String role, Dtype dtype, List<Long> shape, int length)
+record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable Memory memory)
     implements SafetensorsWriter.Described {
   static final String WEIGHTS = "weights";
   static final String ACCUMULATOR = "accumulator";
   static final String ACCUMULATED_ROWS = "accumulated_rows";
 
-  /** No role has a slash and no other key has one, so no choice of names makes two keys collide. */
-  static String key(String role, String name) {
-    return role + '/' + name;
+  static SavedArray weights(Member member) {
+    Memory weights = member.tensor.weights;
+    return new SavedArray(member, WEIGHTS, dtypeOf(weights), weights.length, weights);
   }
 
-  boolean fits(Header.Entry entry) {
-    return entry.dtype().equals(dtype.name()) && entry.shape().equals(shape);
+  static SavedArray state(Member member, int place, Memory memory) {
+    String role = member.recipe.formula.state().get(place).name();
+    Dtype dtype = member.recipe.encoding == Encoding.BFLOAT16 ? Dtype.BF16 : dtypeOf(memory);
+    return new SavedArray(member, role, dtype, memory.length, memory);
+  }
+
+  /** The sum of micro-batches, which for a table has so many rows. */
+  static SavedArray sum(Member member, int rows) {
+    Memory weights = member.tensor.weights;
+    int length = width(member) == 0 ? weights.length : rows * width(member);
+    return new SavedArray(member, ACCUMULATOR, dtypeOf(weights), length, null);
+  }
+
+  static SavedArray rows(Member member, int rows) {
+    return new SavedArray(member, ACCUMULATED_ROWS, Dtype.I32, rows, null);
+  }
+
+  /** That of a table's rows, or 0 for a dense parameter. */
+  static int width(Member member) {
+    return member.tensor.gradient instanceof SparseGradient table ? table.width : 0;
+  }
+
+  static SparseGradient sparseSum(Member member) {
+    return (SparseGradient) member.tensor.source(true);
   }
 
   @Override
   public String key() {
-    return key(role, name);
+    return Keys.of(role, member);
+  }
+
+  /** The parameter's if there is an element for each weight, and otherwise a vector's. */
+  @Override
+  public List<Long> shape() {
+    return length == member.tensor.weights.length ? member.shape : List.of((long) length);
+  }
+
+  /** Whether an entry has as many elements, of this type. */
+  boolean fits(Header.Entry entry, Dtype type) {
+    double count = entry.shape().stream().mapToDouble(size -> size).reduce(1, (a, b) -> a * b);
+    return entry.dtype().equals(type.name()) && count == length;
+  }
+
+  /** Copies elements {@code at} to {@code at + count - 1} to the start of the tile. */
+  void read(int at, int count, Tile tile) {
+    if (!role.equals(ACCUMULATED_ROWS)) {
+      values().read(at, count, dtype == Dtype.F64 ? tile.doubles : tile.floats);
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      tile.ints[i] = sparseSum(member).rowOf(at + i);
+    }
+  }
+
+  /** Undoes {@link #read}, for all but rows. If values have to be rounded, the step decides how. */
+  void write(int at, int count, Tile tile, long step) {
+    values().write(dtype == Dtype.F64 ? tile.doubles : tile.floats, at, count, step);
+  }
+
+  private Memory values() {
+    return memory != null ? memory : member.tensor.source(true).values();
+  }
+
+  private static Dtype dtypeOf(Memory memory) {
+    return memory.type == ElementType.FLOAT ? Dtype.F32 : Dtype.F64;
   }
 }

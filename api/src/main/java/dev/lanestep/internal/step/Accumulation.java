@@ -1,5 +1,7 @@
 package dev.lanestep.internal.step;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * The bookkeeping of accumulated micro-batches. The accumulators hold the sum of {@code scale
  * weight / unit} times each gradient. The unit is the largest weight so far, so the first
@@ -17,8 +19,8 @@ public final class Accumulation {
   /** A power of two, which changes no rounding, and keeps the sum below the largest gradient. */
   public double scale = 1;
 
-  /** Whether the last norms measured are those of the accumulators as they stand. */
-  boolean measured;
+  /** The plan, if any, whose last norms are those of the accumulators as they stand. */
+  @Nullable Plan measuredBy;
 
   final FlushGuard guard = new FlushGuard();
 
@@ -47,7 +49,7 @@ public final class Accumulation {
       boolean measures = engine.needsNorm(plan) && count + 1 == previousCount;
       prepare(plan, Sums.of(keep * newScale / scale, share * newScale), clear);
       plan.run(measures ? Plan.Pass.ACCUMULATE_AND_MEASURE : Plan.Pass.ACCUMULATE, true, clear);
-      measured = measures;
+      measuredBy = measures ? plan : null;
       count++;
       unit = newUnit;
       total = newTotal;
@@ -75,6 +77,6 @@ public final class Accumulation {
     unit = 0;
     total = 0;
     scale = 1;
-    measured = false;
+    measuredBy = null;
   }
 }

@@ -3,52 +3,79 @@ package dev.lanestep.internal.step;
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.parallel.Workers;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An optimizer's parameters, each with its own step count, and the plan for those that train. */
+/** An optimizer's parameters, each with its own step count, and the plans for those that train. */
 public final class Model {
-  /** A parameter inside an optimizer. */
-  public static final class Member {
-    public final Tensor tensor;
-    public final Recipe recipe;
+  /** The groups for one recipe and layout. They are costly to make, so each plan reuses them. */
+  private final class Groups {
+    private final Member like;
+    private final List<StepGroup> made = new ArrayList<>();
+    private Map<Long, StepGroup> bySteps = Map.of();
+    private long plan = -1;
 
-    /** The steps that it had taken when the plan was made. */
-    private long steps;
-
-    private boolean frozen;
-
-    public Member(Tensor tensor, Recipe recipe) {
-      this.tensor = tensor;
-      this.recipe = recipe;
+    Groups(Member like) {
+      this.like = like;
     }
 
-    public boolean isFrozen() {
-      return frozen;
+    StepGroup get(int place) {
+      if (place == made.size()) {
+        made.add(new StepGroup(like.recipe, like.tensor, 1, zeroes));
+      }
+      return made.get(place);
+    }
+
+    /** The newest plan's group for a step count. One that is new to it is added to its list. */
+    StepGroup at(long steps, List<StepGroup> inPlan) {
+      if (plan != plansMade) {
+        bySteps = new HashMap<>();
+        plan = plansMade;
+      }
+      StepGroup group = bySteps.get(steps);
+      if (group == null) {
+        group = get(bySteps.size());
+        group.t = steps + 1;
+        bySteps.put(steps, group);
+        inPlan.add(group);
+      }
+      return group;
     }
   }
-
-  private record Plans(Plan training, Plan frozen) {}
 
   public final List<Member> members;
 
   private final Map<String, Member> byName = new HashMap<>();
+  private final Groups[] groupsOf;
   private final Workers workers;
   private final boolean zeroes;
-  private @Nullable Plans plans;
+  private long plansMade;
 
-  /** Counted here, as counting in every member would be a pass of its own. */
-  private long stepsUnderPlan;
+  // Each is made when it is next needed, so that many changes in a row cost one plan.
+  private Member @Nullable [] trainable;
+  private @Nullable Selection current;
+  private @Nullable Selection frozen;
 
   Model(List<Member> members, Workers workers, boolean zeroes) {
     this.members = members;
     this.workers = workers;
     this.zeroes = zeroes;
-    members.forEach(member -> byName.put(member.tensor.name, member));
-    plans();
+    this.groupsOf = new Groups[members.size()];
+    Map<List<Object>, Groups> kinds = new HashMap<>();
+    for (int i = 0; i < groupsOf.length; i++) {
+      Member member = members.get(i);
+      member.index = i;
+      byName.put(member.tensor.name, member);
+      groupsOf[i] =
+          kinds.computeIfAbsent(
+              List.of(member.recipe, member.tensor.layout), unused -> new Groups(member));
+    }
+    selectAll();
+    frozen();
   }
 
   /** The member with this name and these weights. */
@@ -61,61 +88,105 @@ public final class Model {
   }
 
   public long steps(Member member) {
-    return member.frozen ? member.steps : member.steps + stepsUnderPlan;
+    return member.selected && current != null ? member.steps + current.steps : member.steps;
   }
 
-  /** Allocates nothing. The next call plans again, so that many changes in a row cost one plan. */
-  public void set(Member member, long steps, boolean frozen) {
-    for (int i = 0; plans != null && i < members.size(); i++) {
-      members.get(i).steps = steps(members.get(i));
+  /** Lets go of the state at step 0, and of a frozen member's accumulator. Allocates nothing. */
+  public void set(Member member, long steps, boolean isFrozen) {
+    deselect();
+    if (member.frozen != isFrozen) {
+      trainable = null;
+      frozen = null;
     }
-    plans = null;
-    stepsUnderPlan = 0;
     member.steps = steps;
-    member.frozen = frozen;
+    member.frozen = isFrozen;
+    if (steps == 0) {
+      member.dropState();
+    }
+    if (isFrozen) {
+      member.tensor.dropSum();
+    }
   }
 
   /** Throws unless this thread can use all the memory. */
   public void checkReachable() {
-    plans().training.checkReachable();
-    plans().frozen.checkReachable();
-  }
-
-  Plan plan() {
-    return plans().training;
-  }
-
-  void clearFrozenGradients() {
-    plans().frozen.run(Plan.Pass.CLEAR, false, false);
-  }
-
-  void countStep() {
-    stepsUnderPlan++;
-    for (StepGroup group : plan().groups) {
-      group.t++;
+    for (Member member : members) {
+      String obstacle = member.tensor.obstacle();
+      if (obstacle != null) {
+        throw new IllegalStateException(obstacle);
+      }
     }
   }
 
-  private Plans plans() {
-    if (plans == null) {
-      plans = new Plans(planFor(false), planFor(true));
-    }
-    return plans;
+  /** Selects all that train. Any earlier selection's plan may then no longer be run. */
+  Selection selectAll() {
+    Member[] all = trainable();
+    return current != null && current.members == all ? current : selectAnew(all);
   }
 
-  private Plan planFor(boolean frozen) {
-    List<Member> chosen = members.stream().filter(member -> member.frozen == frozen).toList();
-    Map<List<Object>, StepGroup> groups = new LinkedHashMap<>();
-    Tensor[] tensors = new Tensor[chosen.size()];
-    StepGroup[] groupOf = new StepGroup[tensors.length];
-    for (int i = 0; i < tensors.length; i++) {
-      Member member = chosen.get(i);
-      tensors[i] = member.tensor;
-      groupOf[i] =
-          groups.computeIfAbsent(
-              List.of(member.recipe, member.tensor.layout, member.steps),
-              unused -> new StepGroup(member.recipe, member.tensor, member.steps + 1, zeroes));
+  /** Selects those of these that train, each once, at a cost that the others do not add to. */
+  Selection select(Member[] used) {
+    Arrays.sort(used, Selection.ORDER);
+    int count = 0;
+    for (Member member : used) {
+      if (!member.frozen && (count == 0 || used[count - 1] != member)) {
+        used[count++] = member;
+      }
     }
-    return new Plan(tensors, groupOf, groups.values().toArray(new StepGroup[0]), workers);
+    if (count == trainable().length) {
+      return selectAll();
+    }
+    Member[] chosen = Arrays.copyOf(used, count);
+    return current != null && Arrays.equals(current.members, chosen) ? current : selectAnew(chosen);
+  }
+
+  /** The frozen members, with a plan that is good only for clearing their gradients. */
+  Selection frozen() {
+    if (frozen == null) {
+      Member[] chosen = members.stream().filter(Member::isFrozen).toArray(Member[]::new);
+      StepGroup[] groupOf = new StepGroup[chosen.length];
+      Arrays.setAll(groupOf, i -> groupsOf[chosen[i].index].get(0));
+      frozen = selection(chosen, groupOf, List.of());
+    }
+    return frozen;
+  }
+
+  private Member[] trainable() {
+    if (trainable == null) {
+      trainable = members.stream().filter(member -> !member.frozen).toArray(Member[]::new);
+    }
+    return trainable;
+  }
+
+  private Selection selectAnew(Member[] chosen) {
+    deselect();
+    plansMade++;
+    List<StepGroup> groups = new ArrayList<>();
+    StepGroup[] groupOf = new StepGroup[chosen.length];
+    for (int i = 0; i < chosen.length; i++) {
+      groupOf[i] = groupsOf[chosen[i].index].at(chosen[i].steps, groups);
+    }
+    current = selection(chosen, groupOf, groups);
+    for (Member member : chosen) {
+      member.selected = true;
+    }
+    return current;
+  }
+
+  private Selection selection(Member[] chosen, StepGroup[] groupOf, List<StepGroup> groups) {
+    Tensor[] tensors = new Tensor[chosen.length];
+    Arrays.setAll(tensors, i -> chosen[i].tensor);
+    return new Selection(
+        chosen, new Plan(tensors, groupOf, groups.toArray(new StepGroup[0]), workers));
+  }
+
+  private void deselect() {
+    if (current != null) {
+      for (Member member : current.members) {
+        member.steps += current.steps;
+        member.selected = false;
+      }
+      current = null;
+    }
   }
 }

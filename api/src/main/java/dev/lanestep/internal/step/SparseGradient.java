@@ -59,7 +59,8 @@ public final class SparseGradient extends Gradient {
   public void enter() {
     if (!inUse.compareAndSet(false, true)) {
       throw new ConcurrentModificationException(
-          "another thread is using this RowGradient; let one thread add to it, and step afterwards");
+          "another thread is using this RowGradient; give each thread its own, and merge them with"
+              + " addAll before the step");
     }
   }
 
@@ -99,6 +100,14 @@ public final class SparseGradient extends Gradient {
 
   public void add(int row, Object source, int sourceAt) {
     add(row, source, sourceAt, Sums.PLAIN);
+  }
+
+  /** Adds another's rows, in their order. Nothing is added if there is no room for all. */
+  public void addAll(SparseGradient other) {
+    reserveFor(other.rowOfSlot, other.touched);
+    for (int slot = 0; slot < other.touched; slot++) {
+      add(other.rowOfSlot[slot], other.values.base, slot * width);
+    }
   }
 
   private void add(int row, Object source, int sourceAt, Sums sums) {

@@ -89,6 +89,10 @@ public final class Tensor {
     return sum;
   }
 
+  void dropSum() {
+    sum = null;
+  }
+
   /** The sum of micro-batches, or else the gradient. */
   public Gradient source(boolean accumulated) {
     return accumulated ? Objects.requireNonNull(sum) : gradient;

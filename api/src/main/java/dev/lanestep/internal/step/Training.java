@@ -1,13 +1,12 @@
 package dev.lanestep.internal.step;
 
-import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.parallel.Workers;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** An optimizer's run: its model, its pending micro-batches and its count of steps. */
+/** An optimizer's run: its model, its rates, its pending micro-batches and its count of steps. */
 public final class Training {
   /** Makes what a step returns, before anything is written. */
   public interface Outcome<R> {
@@ -15,29 +14,23 @@ public final class Training {
   }
 
   public final Model model;
+  public final Rates rates;
   public final Accumulation accumulation = new Accumulation();
 
-  /** Whether a load failed partway, leaving a mixture of two runs. */
-  public boolean partlyLoaded;
-
   private final Engine engine;
-  private final LongToDoubleFunction schedule;
-
-  /** Only a sparse gradient can tell that another thread is writing it. */
-  private final Gradient[] guarded;
-
   private final AtomicLong steps = new AtomicLong();
 
+  /** Whether a load failed partway, leaving a mixture of two runs. */
+  private boolean partlyLoaded;
+
+  /** The members of the last step, if it measured their gradients. */
+  private @Nullable Selection measured;
+
   public Training(
-      List<Model.Member> members, Engine engine, LongToDoubleFunction schedule, Workers workers) {
+      List<Member> members, Engine engine, LongToDoubleFunction schedule, Workers workers) {
     this.model = new Model(members, workers, engine.zeroes());
+    this.rates = new Rates(schedule);
     this.engine = engine;
-    this.schedule = schedule;
-    this.guarded =
-        members.stream()
-            .map(member -> member.tensor.gradient)
-            .filter(SparseGradient.class::isInstance)
-            .toArray(Gradient[]::new);
   }
 
   /** Any thread may ask at any time. */
@@ -45,64 +38,96 @@ public final class Training {
     return steps.get();
   }
 
-  public void setSteps(long count) {
-    steps.setRelease(count);
+  /** Refuses to go on until {@link #endLoad}. */
+  public void beginLoad() {
+    partlyLoaded = true;
+    measured = null;
   }
 
-  public void checkUsable() {
+  public void endLoad(long count) {
+    steps.setRelease(count);
+    partlyLoaded = false;
+  }
+
+  public void checkWhole() {
     if (partlyLoaded) {
       throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
     }
-    model.checkReachable();
+  }
+
+  /** Whether only a load of every parameter can make this one run again. */
+  public boolean isPartlyLoaded() {
+    return partlyLoaded;
+  }
+
+  public double gradientNorm(Member member) {
+    return measured == null ? Double.NaN : measured.keptNorm(member);
   }
 
   public void accumulate(double weight) {
-    enter();
+    checkWhole();
+    Selection all = model.selectAll();
+    Selection frozen = model.frozen();
+    enter(all, frozen);
     try {
-      accumulation.add(model.plan(), weight, engine);
+      accumulation.add(all.plan, weight, engine);
       if (engine.zeroes()) {
-        model.clearFrozenGradients();
+        frozen.plan.run(Plan.Pass.CLEAR, false, false);
       }
     } finally {
-      leave(guarded.length);
+      all.leave();
+      frozen.leave();
     }
   }
 
-  public <R> R step(Outcome<R> outcome) {
-    enter();
+  /** Steps on the members that were used, or if that is null on all. It may reorder them. */
+  public <R> R step(Member @Nullable [] used, Outcome<R> outcome) {
+    checkWhole();
+    boolean flush = accumulation.used && accumulation.total == 0;
+    Selection chosen = used == null || flush ? model.selectAll() : model.select(used);
+    Selection frozen = model.frozen();
+    enter(chosen, frozen);
     try {
-      Plan plan = model.plan();
-      boolean accumulated = accumulation.used;
-      if (accumulated && accumulation.total == 0) {
-        accumulation.guard.check(plan);
+      if (flush) {
+        accumulation.guard.check(chosen.plan);
         return outcome.of(Double.NaN, Double.NaN, false, null);
       }
-      double rate = askSchedules(plan);
-      double scale = accumulated ? 1 / (accumulation.total * accumulation.scale) : 1;
-      Engine.Decision decision = engine.decide(plan, scale, accumulated, accumulation.measured);
-      boolean applies = decision.fault() == null;
-      R result = outcome.of(decision.norm(), rate, applies, decision.fault());
-      engine.apply(plan, decision);
-      if (applies) {
-        for (StepGroup group : plan.groups) {
-          group.recipe.noteStep(group.rate, Math.min(decision.norm(), engine.clipNorm()));
-        }
-        model.countStep();
-        setSteps(steps() + 1);
-      }
-      accumulation.drop();
-      if (engine.zeroes() && !(applies && accumulated)) {
-        model.clearFrozenGradients();
-      }
-      return result;
+      return step(chosen, frozen, outcome);
     } finally {
-      leave(guarded.length);
+      chosen.leave();
+      frozen.leave();
     }
   }
 
-  public void setFrozen(List<Model.Member> members, boolean frozen) {
-    for (int i = 0; i < members.size(); i++) {
-      Model.Member member = members.get(i);
+  private <R> R step(Selection chosen, Selection frozen, Outcome<R> outcome) {
+    Plan plan = chosen.plan;
+    boolean accumulated = accumulation.used;
+    double rate = rates.assign(plan.groups, steps());
+    double scale = accumulated ? 1 / (accumulation.total * accumulation.scale) : 1;
+    chosen.allocateState();
+    Engine.Decision decision =
+        engine.decide(plan, scale, accumulated, accumulation.measuredBy == plan);
+    boolean applies = decision.fault() == null;
+    R result = outcome.of(decision.norm(), rate, applies, decision.fault());
+    chosen.keepNorms(scale);
+    measured = Double.isNaN(decision.norm()) && !engine.needsNorm(plan) ? null : chosen;
+    engine.apply(plan, decision);
+    if (applies) {
+      for (StepGroup group : plan.groups) {
+        group.recipe.noteStep(group.rate, Math.min(decision.norm(), engine.clipNorm()));
+      }
+      chosen.countStep();
+      steps.setRelease(steps() + 1);
+    }
+    accumulation.drop();
+    if (engine.zeroes() && !(applies && accumulated)) {
+      frozen.plan.run(Plan.Pass.CLEAR, false, false);
+    }
+    return result;
+  }
+
+  public void setFrozen(Member[] members, boolean frozen) {
+    for (Member member : members) {
       if (member.isFrozen() != frozen && accumulation.total > 0) {
         throw new IllegalStateException(
             member.tensor + " cannot be frozen or unfrozen between accumulate and step");
@@ -113,46 +138,20 @@ public final class Training {
     }
   }
 
-  /** Gives each group its rate. Returns the optimizer's own if one has that, or else the first. */
-  private double askSchedules(Plan plan) {
-    long step = steps();
-    double own = Double.NaN;
-    double reported = Double.NaN;
-    for (StepGroup group : plan.groups) {
-      Recipe recipe = group.recipe;
-      if (recipe.schedule == null && Double.isNaN(own)) {
-        own = Arguments.checkRate(schedule.applyAsDouble(step), step);
-      }
-      group.rate =
-          Arguments.checkRate(
-              recipe.schedule == null
-                  ? own * recipe.rateScale
-                  : recipe.schedule.applyAsDouble(step),
-              step);
-      if (Double.isNaN(reported) || (recipe.schedule == null && recipe.rateScale == 1)) {
-        reported = group.rate;
-      }
-    }
-    return reported;
+  public void resetState(Member member) {
+    model.set(member, 0, member.isFrozen());
   }
 
-  private void enter() {
-    checkUsable();
-    int entered = 0;
+  private static void enter(Selection first, Selection second) {
+    first.enter();
+    boolean entered = false;
     try {
-      for (; entered < guarded.length; entered++) {
-        guarded[entered].enter();
-      }
+      second.enter();
+      entered = true;
     } finally {
-      if (entered < guarded.length) {
-        leave(entered);
+      if (!entered) {
+        first.leave();
       }
-    }
-  }
-
-  private void leave(int entered) {
-    for (int i = 0; i < entered; i++) {
-      guarded[i].leave();
     }
   }
 }
