@@ -22,7 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -31,7 +31,7 @@ import java.util.Map;
  * #apply} allocates nothing.
  */
 public final class CheckpointLoader {
-  private static final System.Logger LOG = System.getLogger("dev.lanestep");
+  private static final System.Logger LOG = System.getLogger("dev.lanestep.load");
   private static final String REMEDY =
       "; loadMatching restores the parameters that match, and Weights.load takes weights alone";
 
@@ -53,7 +53,7 @@ public final class CheckpointLoader {
   private final List<Placed> arrays = new ArrayList<>();
 
   /** For each parameter that has a sparse accumulator, its rows. */
-  private final Map<Member, int[]> pendingRows = new IdentityHashMap<>();
+  private final Map<Member, int[]> pendingRows = new HashMap<>();
 
   private final InputStream data;
 

@@ -6,7 +6,7 @@ import java.util.function.LongToDoubleFunction;
 
 /** Where a run stands in its schedules, and the rates that follow from that. */
 public final class Rates {
-  private static final System.Logger LOG = System.getLogger("dev.lanestep");
+  private static final System.Logger LOG = System.getLogger("dev.lanestep.load");
 
   private final LongToDoubleFunction schedule;
 
