@@ -126,7 +126,7 @@ class CheckpointFormatTest {
     optimizer.accumulate(1);
     optimizer.save(file);
     CheckpointEditor now = new CheckpointEditor(file);
-    long largest = now.dataStart + count * ("" + Long.MAX_VALUE).length();
+    long largest = now.dataStart + (long) count * ("" + Long.MAX_VALUE).length();
 
     String rule = now.metadata.get("rule.0").asText();
     now.metadata.removeAll();

@@ -16,6 +16,18 @@ public sealed interface Call extends Serializable {
   /** Steps. */
   record Step() implements Call {}
 
+  /** Steps on some tensors, which the seed and their names choose. */
+  record PartialStep(int seed) implements Call {}
+
+  /** Puts the schedules back to their start. */
+  record RestartSchedule() implements Call {}
+
+  /** Sets what every rate is multiplied by. */
+  record SetRateScale(double scale) implements Call {}
+
+  /** Takes a tensor's state and step count back to before its first step. */
+  record ResetState(String tensor) implements Call {}
+
   /** Freezes a tensor, or unfreezes it if it is frozen. */
   record ToggleFrozen(String tensor) implements Call {}
 
@@ -27,6 +39,12 @@ public sealed interface Call extends Serializable {
 
   /** Saves, loses the weights and the optimizer, and loads; nothing may come of it. */
   record Restart() implements Call {}
+
+  /** Restarts with other options and perhaps another state precision, which the seed chooses. */
+  record Retune(int seed) implements Call {}
+
+  /** Loads what matches of the last checkpoint, if there is one, with one tensor renamed in it. */
+  record LoadMatching(String tensor) implements Call {}
 
   /** Loads a damaged copy of the last checkpoint, if there is one; it must be refused. */
   record LoadDamaged(int seed) implements Call {}

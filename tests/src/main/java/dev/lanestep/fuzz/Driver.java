@@ -1,9 +1,13 @@
 package dev.lanestep.fuzz;
 
+import dev.lanestep.LoadReport;
 import dev.lanestep.StepResult;
+import dev.lanestep.reference.Setup;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.DoubleUnaryOperator;
 
@@ -25,6 +29,31 @@ public interface Driver {
   /** How many steps a tensor has taken, if that can be shown. */
   default OptionalLong stepCount(int tensor) {
     return OptionalLong.empty();
+  }
+
+  /** The norm of a tensor's gradient in the last step, if that can be shown. */
+  default OptionalDouble gradientNorm(int tensor) {
+    return OptionalDouble.empty();
+  }
+
+  /** For {@link Feature#PARTIAL_STEPS}. The tensors come in any order, and may repeat. */
+  default StepResult stepOn(List<Integer> used) {
+    throw new UnsupportedOperationException("stepOn");
+  }
+
+  /** For {@link Feature#STEERING}. */
+  default void restartSchedule() {
+    throw new UnsupportedOperationException("restartSchedule");
+  }
+
+  /** For {@link Feature#STEERING}. */
+  default void setRateScale(double scale) {
+    throw new UnsupportedOperationException("setRateScale");
+  }
+
+  /** For {@link Feature#STEERING}. */
+  default void resetState(int tensor) {
+    throw new UnsupportedOperationException("resetState");
   }
 
   /** For {@link Feature#ACCUMULATION}. */
@@ -68,5 +97,15 @@ public interface Driver {
   /** For {@link Feature#CHECKPOINTS}: builds the optimizer anew over the same parameters. */
   default void restart() {
     throw new UnsupportedOperationException("restart");
+  }
+
+  /** For {@link Feature#FINE_TUNING}: builds the optimizer anew with this setup, and loads. */
+  default LoadReport retune(Setup setup, Path file) throws IOException {
+    throw new UnsupportedOperationException("retune");
+  }
+
+  /** For {@link Feature#FINE_TUNING}. */
+  default LoadReport loadMatching(Path file) throws IOException {
+    throw new UnsupportedOperationException("loadMatching");
   }
 }

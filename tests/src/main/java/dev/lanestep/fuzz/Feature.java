@@ -40,5 +40,15 @@ public enum Feature {
   /** Schedules that throw or give a bad rate, interrupts, and saves that fail. */
   FAILURES,
   /** Calls from two threads at once. Equal calls must then give equal bits on every run. */
-  CONCURRENT_CALLS
+  CONCURRENT_CALLS,
+  /** Tensors with a shape, some with an array for each row. */
+  MATRICES,
+  /** Steps in which only some tensors got a gradient. */
+  PARTIAL_STEPS,
+  /** Restarting the schedule, scaling the rate and resetting a tensor's state. */
+  STEERING,
+  /**
+   * With {@link #CHECKPOINTS}: loads with other options, into another model, or of weights alone.
+   */
+  FINE_TUNING
 }

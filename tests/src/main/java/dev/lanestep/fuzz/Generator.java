@@ -106,20 +106,23 @@ final class Generator {
     RuleSpec rule = Dice.pickFrom(random, rows);
     for (Option option : Option.values()) {
       if (rule.has(option) && oneIn(4)) {
-        RuleSpec varied = rule.with(option, value(option));
+        RuleSpec varied = rule.with(option, value(option, random));
         rule = varied.isConsistent() && supported.test(varied) ? varied : rule;
       }
     }
     return rule;
   }
 
-  private Object value(Option option) {
+  static Object value(Option option, SplittableRandom random) {
     return switch (option.kind) {
       case FLAG -> random.nextBoolean();
-      case FRACTION -> pick(0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
-      case AMOUNT -> pick(0.0, 1e-4, 0.1, 2.0);
-      case EPSILON -> oneIn(4) ? pick(1e-30, 1e-18, 1e-16) : pick(1e-13, 1e-12, 1e-6, 1e-3, 1.0);
-      case PLACEMENT -> pick(EpsilonPlacement.values());
+      case FRACTION -> Dice.pick(random, 0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
+      case AMOUNT -> Dice.pick(random, 0.0, 1e-4, 0.1, 2.0);
+      case EPSILON ->
+          random.nextInt(4) == 0
+              ? Dice.pick(random, 1e-30, 1e-18, 1e-16)
+              : Dice.pick(random, 1e-13, 1e-12, 1e-6, 1e-3, 1.0);
+      case PLACEMENT -> Dice.pick(random, EpsilonPlacement.values());
     };
   }
 
@@ -148,6 +151,12 @@ final class Generator {
     Storage storage = uses(Feature.SLICES) && !oneIn(4) ? Storage.SLICE : Storage.ARRAY;
     if (uses(Feature.BUFFERS) && !oneIn(3)) {
       storage = Dice.pickFrom(random, Storage.buffers());
+    }
+    if (uses(Feature.MATRICES) && !oneIn(3)) {
+      int width = oneIn(30) ? nearChunkBorder() : pick(1, 3, 17, 64, 100);
+      int rows = width > CHUNK / 2 ? 2 : oneIn(20) ? 2 * CHUNK / width : random.nextInt(5);
+      return new TensorSpec(
+          name, precision, oneIn(3) ? storage : Storage.MATRIX, rows, width, group);
     }
     return new TensorSpec(name, precision, storage, length(), 1, group);
   }
@@ -183,7 +192,7 @@ final class Generator {
     if (uses(Feature.FAILURES) && uses(Feature.SCHEDULES) && oneIn(3)) {
       calls.add(new Call.FailingStep(pick(Mishap.values()), pick(0, 0, 0, 1)));
     }
-    addDisturbed(new Call.Step());
+    addDisturbed(step());
     if (uses(Feature.ACCUMULATION) && oneIn(4)) {
       addFlushes(tensors);
     }
@@ -198,8 +207,14 @@ final class Generator {
       if (oneIn(4)) {
         addInterruption(tensors);
       }
-      calls.add(new Call.Step());
+      calls.add(step());
     }
+  }
+
+  private Call step() {
+    return uses(Feature.PARTIAL_STEPS) && !oneIn(3)
+        ? new Call.PartialStep(pick(0, 1, seed()))
+        : new Call.Step();
   }
 
   /** A race repeats all calls before it, so a scenario has only one. */
@@ -238,6 +253,21 @@ final class Generator {
   private void addInterruption(List<TensorSpec> tensors) {
     if (uses(Feature.FREEZING) && oneIn(2)) {
       calls.add(new Call.ToggleFrozen(Dice.pickFrom(random, tensors).name()));
+    }
+    if (uses(Feature.STEERING) && oneIn(2)) {
+      calls.add(
+          Dice.<Call>pick(
+              random,
+              new Call.RestartSchedule(),
+              new Call.SetRateScale(pick(0.0, 0.3, 0.3, 1.0, 2.0, -1.0, Double.NaN)),
+              new Call.ResetState(Dice.pickFrom(random, tensors).name())));
+    }
+    if (uses(Feature.CHECKPOINTS) && uses(Feature.FINE_TUNING) && oneIn(3)) {
+      calls.add(
+          Dice.<Call>pick(
+              random,
+              new Call.Retune(seed()),
+              new Call.LoadMatching(Dice.pickFrom(random, tensors).name())));
     }
     if (uses(Feature.CHECKPOINTS) && oneIn(2)) {
       if (uses(Feature.FAILURES) && oneIn(4)) {

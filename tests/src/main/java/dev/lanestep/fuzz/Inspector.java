@@ -51,6 +51,19 @@ final class Inspector {
     }
   }
 
+  /** Checks the norm of each tensor, in a step that the reference has yet to take. */
+  void inspectNorms(ReferenceOptimizer.Step step) {
+    for (int t = 0; t < tensors.size(); t++) {
+      for (double norm : driver.gradientNorm(t).stream().toArray()) {
+        if (!step.norm(t).contains(norm)) {
+          String name = tensors.get(t).spec().name();
+          throw new Mismatch("norm", name + " has " + norm + ", but should have " + step.norm(t));
+        }
+        record(norm);
+      }
+    }
+  }
+
   /** A hash of the bits of everything recorded so far. */
   long fingerprint() {
     return fingerprint;

@@ -1,5 +1,6 @@
 package dev.lanestep.fuzz;
 
+import dev.lanestep.LoadReport;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
@@ -15,28 +16,47 @@ import dev.lanestep.reference.TensorSpec.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.function.BiFunction;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 
 /** Drives an {@link Optimizer} through its public API. */
 class LanestepDriver implements Driver {
   /** A table's gradient, and how to get at an array of its type. */
-  private record Rows<A>(RowGradient<A> gradient, Precision precision, Function<Region, A> array) {
+  private record Rows<A>(
+      RowGradient<A> gradient, RowGradient<A> part, TensorSpec spec, Function<Region, A> array) {
+    /** Merges the later rows in one by one, which must sum them as adding does. */
     void set(int[] rows, double[] values) {
-      Region narrowed = Region.allocate(precision, Storage.ARRAY, values.length);
-      narrowed.write(values);
+      int added = rows.length / 2;
       gradient.clear();
-      gradient.add(rows, array.apply(narrowed));
+      gradient.add(Arrays.copyOf(rows, added), narrow(Arrays.copyOf(values, added * spec.width())));
+      A all = narrow(values);
+      for (int i = added; i < rows.length; i++) {
+        part.clear();
+        part.add(rows[i], all, i * spec.width());
+        gradient.addAll(part);
+      }
+    }
+
+    private A narrow(double[] values) {
+      Region narrowed = Region.allocate(spec.precision(), Storage.ARRAY, values.length);
+      narrowed.write(values);
+      return array.apply(narrowed);
     }
   }
 
-  private final Setup setup;
+  /** Goes into every checkpoint, and must come out of it. */
+  private static final Map<String, String> METADATA = Map.of("step", "\"%\ud800", "", "a/b");
+
+  private Setup setup;
   private final List<Parameter> parameters = new ArrayList<>();
   private final Map<Integer, Rows<?>> tables = new HashMap<>();
   private DoubleUnaryOperator interceptor = DoubleUnaryOperator.identity();
@@ -53,12 +73,19 @@ class LanestepDriver implements Driver {
   private Parameter table(Tensor tensor) {
     TensorSpec spec = tensor.spec();
     return spec.precision() == Precision.FLOAT
-        ? table(tensor, RowGradient.ofFloats(spec.rows(), spec.width()), Region::floats)
-        : table(tensor, RowGradient.ofDoubles(spec.rows(), spec.width()), Region::doubles);
+        ? table(tensor, RowGradient::ofFloats, Region::floats)
+        : table(tensor, RowGradient::ofDoubles, Region::doubles);
   }
 
-  private <A> Parameter table(Tensor tensor, RowGradient<A> gradient, Function<Region, A> array) {
-    tables.put(parameters.size(), new Rows<>(gradient, tensor.spec().precision(), array));
+  private <A> Parameter table(
+      Tensor tensor,
+      BiFunction<Integer, Integer, RowGradient<A>> empty,
+      Function<Region, A> array) {
+    TensorSpec spec = tensor.spec();
+    RowGradient<A> gradient = empty.apply(spec.rows(), spec.width());
+    tables.put(
+        parameters.size(),
+        new Rows<>(gradient, empty.apply(spec.rows(), spec.width()), spec, array));
     return Parameter.ofRows(tensor.spec().name(), array.apply(tensor.weights()), gradient);
   }
 
@@ -116,6 +143,31 @@ class LanestepDriver implements Driver {
   }
 
   @Override
+  public StepResult stepOn(List<Integer> used) {
+    return optimizer.step(used.stream().map(parameters::get).toList());
+  }
+
+  @Override
+  public OptionalDouble gradientNorm(int tensor) {
+    return OptionalDouble.of(optimizer.gradientNorm(parameters.get(tensor)));
+  }
+
+  @Override
+  public void restartSchedule() {
+    optimizer.restartSchedule();
+  }
+
+  @Override
+  public void setRateScale(double scale) {
+    optimizer.setRateScale(scale);
+  }
+
+  @Override
+  public void resetState(int tensor) {
+    optimizer.resetState(parameters.get(tensor));
+  }
+
+  @Override
   public OptionalLong stepCount(int tensor) {
     return OptionalLong.of(optimizer.stepCount(parameters.get(tensor)));
   }
@@ -151,16 +203,35 @@ class LanestepDriver implements Driver {
 
   @Override
   public void save(Path file) throws IOException {
-    optimizer.save(file);
+    optimizer.save(file, METADATA);
   }
 
   @Override
   public void load(Path file) throws IOException {
-    optimizer.load(file);
+    checked(optimizer.load(file));
   }
 
   @Override
   public void restart() {
     optimizer = build();
+  }
+
+  @Override
+  public LoadReport retune(Setup next, Path file) throws IOException {
+    setup = next;
+    restart();
+    return checked(optimizer.load(file));
+  }
+
+  @Override
+  public LoadReport loadMatching(Path file) throws IOException {
+    return checked(optimizer.loadMatching(file));
+  }
+
+  private static LoadReport checked(LoadReport report) {
+    if (!report.metadata().equals(METADATA)) {
+      throw new Mismatch("report", "the metadata came back as " + report.metadata());
+    }
+    return report;
   }
 }

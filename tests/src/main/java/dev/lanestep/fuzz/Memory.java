@@ -35,7 +35,9 @@ final class Memory {
   }
 
   private Region allocate(TensorSpec spec, List<TensorSpec> all) {
-    if (!spec.storage().isPart()) {
+    if (spec.storage() == TensorSpec.Storage.MATRIX) {
+      return Region.matrix(spec.precision(), spec.rows(), spec.width());
+    } else if (!spec.storage().isPart()) {
       return Region.allocate(spec.precision(), spec.storage(), spec.length());
     }
     int capacity = all.stream().mapToInt(each -> 2 * (each.length() + 2 * LONGEST_GAP)).sum();

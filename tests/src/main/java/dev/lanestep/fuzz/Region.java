@@ -12,15 +12,26 @@ import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** A run of floats or doubles, in an array or a buffer. */
 public final class Region {
   private final Storage storage;
   private final Buffer whole;
+
+  /** The rows of a matrix, whose {@link #whole} is empty. */
+  private final List<Region> rows;
+
   private final int offset;
   private final int length;
 
   private Region(Storage storage, Buffer whole, int offset, int length) {
+    this(storage, whole, List.of(), offset, length);
+  }
+
+  private Region(Storage storage, Buffer whole, List<Region> rows, int offset, int length) {
+    this.rows = rows;
     this.storage = storage;
     this.whole = whole;
     this.offset = offset;
@@ -36,6 +47,7 @@ public final class Region {
     Buffer whole =
         switch (storage) {
           case ARRAY, SLICE, ROWS -> onArray(floats, length);
+          case MATRIX -> throw new IllegalArgumentException("a matrix needs a width");
           case WRAPPED -> onArray(floats, length + 5).slice(5, length);
           case DIRECT -> view(floats, ByteBuffer.allocateDirect(size).order(usual));
           case SWAPPED -> view(floats, ByteBuffer.allocateDirect(size).order(other));
@@ -43,6 +55,14 @@ public final class Region {
               view(floats, ByteBuffer.allocate(size + 1).position(1).order(floats ? usual : other));
         };
     return new Region(storage, whole, 0, length);
+  }
+
+  /** A new matrix of zeros, with an array for each row. */
+  public static Region matrix(Precision precision, int rows, int width) {
+    List<Region> arrays =
+        Stream.generate(() -> allocate(precision, Storage.ARRAY, width)).limit(rows).toList();
+    return new Region(
+        Storage.MATRIX, onArray(precision == Precision.FLOAT, 0), arrays, 0, rows * width);
   }
 
   private static Buffer onArray(boolean floats, int length) {
@@ -63,6 +83,16 @@ public final class Region {
     return (double[]) whole.array();
   }
 
+  /** The rows of a float matrix. */
+  public float[][] floatRows() {
+    return rows.stream().map(Region::floats).toArray(float[][]::new);
+  }
+
+  /** The rows of a double matrix. */
+  public double[][] doubleRows() {
+    return rows.stream().map(Region::doubles).toArray(double[][]::new);
+  }
+
   /** A new buffer of a float tensor, with the run from its position to its limit. */
   public FloatBuffer floatBuffer() {
     return (FloatBuffer) window();
@@ -78,6 +108,7 @@ public final class Region {
     boolean floats = whole instanceof FloatBuffer;
     return switch (storage) {
       case ARRAY, ROWS -> floats ? Span.of(floats()) : Span.of(doubles());
+      case MATRIX -> throw new IllegalStateException("an updater takes no matrix");
       case SLICE -> floats ? Span.of(floats(), offset, length) : Span.of(doubles(), offset, length);
       case DIRECT, SWAPPED, WRAPPED, VIEW ->
           floats ? Span.of(floatBuffer()) : Span.of(doubleBuffer());
@@ -96,6 +127,9 @@ public final class Region {
 
   /** An element of the run. */
   public double get(int index) {
+    if (storage == Storage.MATRIX) {
+      return rows.get((offset + index) / width()).get((offset + index) % width());
+    }
     return whole instanceof FloatBuffer floats
         ? floats.get(offset + index)
         : ((DoubleBuffer) whole).get(offset + index);
@@ -103,7 +137,9 @@ public final class Region {
 
   /** Sets an element of the run, rounding the value if the memory is of floats. */
   public void set(int index, double value) {
-    if (whole instanceof FloatBuffer floats) {
+    if (storage == Storage.MATRIX) {
+      rows.get((offset + index) / width()).set((offset + index) % width(), value);
+    } else if (whole instanceof FloatBuffer floats) {
       floats.put(offset + index, (float) value);
     } else {
       ((DoubleBuffer) whole).put(offset + index, value);
@@ -133,7 +169,11 @@ public final class Region {
 
   /** Part of the run. */
   public Region slice(int from, int count) {
-    return new Region(storage, whole, offset + from, count);
+    return new Region(storage, whole, rows, offset + from, count);
+  }
+
+  private int width() {
+    return rows.get(0).length;
   }
 
   private Buffer window() {

@@ -7,11 +7,12 @@ import dev.lanestep.reference.ReferenceOptimizer;
 import dev.lanestep.reference.ReferenceOptimizer.Verdict;
 import dev.lanestep.reference.Setup.Settings;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 
 /** Checks how a subject's step ended, and takes the reference the same way. */
 record StepJudge(Settings settings, ReferenceOptimizer reference, Inspector inspector) {
-  void judge(Outcome outcome) {
-    ReferenceOptimizer.Step expected = reference.nextStep();
+  void judge(Outcome outcome, IntPredicate used) {
+    ReferenceOptimizer.Step expected = reference.nextStep(used);
     Verdict verdict = expected.verdict();
     if (verdict == Verdict.MISTAKEN
         || (verdict == Verdict.IDLE_OR_MISTAKEN && outcome.thrown() != null)) {
@@ -59,6 +60,9 @@ record StepJudge(Settings settings, ReferenceOptimizer reference, Inspector insp
     Interval allowed = expected.norm();
     if (!allowed.contains(norm)) {
       throw new Mismatch("norm", norm + " should be " + allowed);
+    }
+    if (!Double.isNaN(norm)) {
+      inspector.inspectNorms(expected);
     }
     expected.assumeNorm(norm);
     inspector.record(norm);

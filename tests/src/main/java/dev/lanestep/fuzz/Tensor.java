@@ -3,6 +3,7 @@ package dev.lanestep.fuzz;
 import dev.lanestep.Parameter;
 import dev.lanestep.reference.Precision;
 import dev.lanestep.reference.TensorSpec;
+import dev.lanestep.reference.TensorSpec.Storage;
 
 /**
  * The memory of one parameter.
@@ -12,6 +13,12 @@ import dev.lanestep.reference.TensorSpec;
 public record Tensor(TensorSpec spec, Region weights, Region gradient) {
   /** A dense tensor as the library takes it. */
   public Parameter parameter() {
+    return spec.width() == 1 || spec.storage() == Storage.MATRIX
+        ? unshaped()
+        : unshaped().withShape(spec.rows(), spec.width());
+  }
+
+  private Parameter unshaped() {
     String name = spec.name();
     Region p = weights;
     Region g = gradient;
@@ -29,6 +36,10 @@ public record Tensor(TensorSpec spec, Region weights, Region gradient) {
           floats
               ? Parameter.of(name, p.floatBuffer(), g.floatBuffer())
               : Parameter.of(name, p.doubleBuffer(), g.doubleBuffer());
+      case MATRIX ->
+          floats
+              ? Parameter.of(name, p.floatRows(), g.floatRows())
+              : Parameter.of(name, p.doubleRows(), g.doubleRows());
       case ROWS -> throw new IllegalStateException(name + " is a table");
     };
   }

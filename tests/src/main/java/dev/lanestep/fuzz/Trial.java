@@ -6,29 +6,22 @@ import dev.lanestep.reference.TensorSpec;
 import dev.lanestep.reference.TensorSpec.Storage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.DoubleUnaryOperator;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** Makes a scenario's calls on a subject and on the reference, and compares them after each. */
 final class Trial {
   /** Long enough for a second thread to arrive in the middle of a step. */
   private static final long PAUSE_NANOS = 50_000;
-
-  /** Makes a call on the subject, plainly or under an interrupt. */
-  private interface Caller {
-    Outcome make(Supplier<Outcome> call);
-  }
-
-  private static final Caller PLAINLY = Supplier::get;
 
   private final Subject subject;
   private final Setup setup;
@@ -37,15 +30,13 @@ final class Trial {
   private final ReferenceOptimizer reference;
   private final Inspector inspector;
   private final StepJudge steps;
-  private final CheckpointFiles files;
+  private final CheckpointCalls checkpoints;
   private final List<Call> past = new ArrayList<>();
   private final List<Long> fingerprints = new ArrayList<>();
-  private @Nullable ReferenceOptimizer saved;
 
   private Trial(Subject subject, Setup setup, CheckpointFiles files, Tally tally) {
     this.subject = subject;
     this.setup = setup;
-    this.files = files;
     Memory memory = new Memory(setup.tensors());
     this.tensors = memory.tensors();
     try {
@@ -56,6 +47,8 @@ final class Trial {
     this.reference = new ReferenceOptimizer(setup);
     this.inspector = new Inspector(memory, driver, reference, tally);
     this.steps = new StepJudge(setup.settings(), reference, inspector);
+    this.checkpoints =
+        new CheckpointCalls(subject, setup, tensors, driver, reference, inspector, files);
   }
 
   /**
@@ -71,12 +64,17 @@ final class Trial {
             .threw(IllegalArgumentException.class)) {
       return List.of();
     }
+    Logger loads = Logger.getLogger("dev.lanestep.load"); // Its lines would bury the findings.
+    Level level = loads.getLevel();
+    loads.setLevel(Level.OFF);
     try (CheckpointFiles files = new CheckpointFiles()) {
       Trial trial = new Trial(subject, setup, files, tally);
       trial.makeAll(scenario.calls());
       return trial.fingerprints;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    } finally {
+      loads.setLevel(level);
     }
   }
 
@@ -84,7 +82,7 @@ final class Trial {
     for (Call call : calls) {
       String place = "call " + (past.size() + 1);
       try {
-        make(call, PLAINLY);
+        make(call, Caller.PLAINLY);
       } catch (Mismatch mismatch) {
         throw new Mismatch(place, mismatch);
       } catch (IOException | RuntimeException e) {
@@ -105,14 +103,32 @@ final class Trial {
       race(race);
     } else if (call instanceof Call.FailingStep failing) {
       failingStep(failing);
-    } else if (call instanceof Call.Step || call instanceof Call.Accumulate) {
+    } else if (call instanceof Call.Step
+        || call instanceof Call.PartialStep
+        || call instanceof Call.Accumulate) {
       judge(call, caller.make(() -> train(call)));
-    } else if (call instanceof Call.ToggleFrozen toggle) {
-      toggleFrozen(toggle.tensor());
-      inspector.inspect(false);
     } else {
-      useCheckpoint(call, caller);
+      change(call, caller);
       inspector.inspect(false);
+    }
+  }
+
+  private void change(Call call, Caller caller) throws IOException {
+    if (call instanceof Call.ToggleFrozen toggle) {
+      setup.indexOf(toggle.tensor()).ifPresent(this::toggleFrozen);
+    } else if (call instanceof Call.ResetState reset) {
+      setup.indexOf(reset.tensor()).ifPresent(driver::resetState);
+      setup.indexOf(reset.tensor()).ifPresent(reference::resetState);
+    } else if (call instanceof Call.RestartSchedule) {
+      driver.restartSchedule();
+      reference.restartSchedule();
+    } else if (call instanceof Call.SetRateScale set) {
+      expect(
+          reference.setRateScale(set.scale()),
+          IllegalArgumentException.class,
+          Outcome.of(() -> driver.setRateScale(set.scale())));
+    } else {
+      checkpoints.make(call, caller);
     }
   }
 
@@ -150,9 +166,22 @@ final class Trial {
 
   /** Accumulates or steps. */
   private Outcome train(Call call) {
+    if (call instanceof Call.PartialStep partial) {
+      return Outcome.returning(() -> driver.stepOn(used(partial)));
+    }
     return call instanceof Call.Accumulate accumulate
         ? Outcome.of(() -> driver.accumulate(accumulate.weight()))
         : Outcome.returning(driver::step);
+  }
+
+  /** The last tensor first, and each never, once or twice. */
+  private List<Integer> used(Call.PartialStep call) {
+    List<Integer> used = new ArrayList<>();
+    for (int t = tensors.size() - 1; t >= 0; t--) {
+      int times = Dice.pick(random(call.seed(), tensors.get(t).spec()), 0, 0, 1, 1, 2);
+      used.addAll(Collections.nCopies(times, t));
+    }
+    return used;
   }
 
   private void judge(Call call, Outcome outcome) {
@@ -160,7 +189,8 @@ final class Trial {
       expect(reference.accumulate(accumulate.weight()), IllegalArgumentException.class, outcome);
       inspector.inspect(false);
     } else {
-      steps.judge(outcome);
+      steps.judge(
+          outcome, t -> !(call instanceof Call.PartialStep partial) || used(partial).contains(t));
       inspector.inspect(true);
       fingerprints.add(inspector.fingerprint());
     }
@@ -191,7 +221,7 @@ final class Trial {
       judge(race.call(), outcomes.get(i));
       moments.add(Snapshot.of(setup, tensors, driver));
     }
-    make(new Call.Step(), PLAINLY);
+    make(new Call.Step(), Caller.PLAINLY);
     var expected = new Race.Expected(outcomes, moments, Snapshot.of(setup, tensors, driver));
     try (CheckpointFiles others = new CheckpointFiles()) {
       Trial second = new Trial(subject, setup, others, new Tally());
@@ -210,68 +240,12 @@ final class Trial {
     return rate;
   }
 
-  private void toggleFrozen(String name) {
-    int t = setup.tensors().stream().map(TensorSpec::name).toList().indexOf(name);
-    if (t >= 0) {
-      boolean frozen = !reference.tensor(t).isFrozen();
-      expect(
-          reference.setFrozen(t, frozen),
-          IllegalStateException.class,
-          Outcome.of(() -> driver.setFrozen(t, frozen)));
-    }
-  }
-
-  private void useCheckpoint(Call call, Caller caller) throws IOException {
-    if (call instanceof Call.Save) {
-      save(files.checkpoint(), caller);
-      saved = new ReferenceOptimizer(setup);
-      saved.restore(reference);
-    } else if (call instanceof Call.FailingSave) {
-      Outcome.of(() -> driver.save(files.unwritable())).mustThrow(IOException.class);
-    } else if (call instanceof Call.Restart) {
-      save(files.scratch(), caller);
-      tensors.forEach(tensor -> tensor.weights().write(new double[tensor.spec().length()]));
-      driver.restart();
-      driver.load(files.scratch());
-      reference.restart();
-    } else if (saved != null && call instanceof Call.LoadDamaged damage) {
-      Path copy = files.scratch();
-      Files.write(copy, Damage.inflict(Files.readAllBytes(files.checkpoint()), damage.seed()));
-      caller.make(() -> Outcome.of(() -> driver.load(copy))).mustThrow(IOException.class);
-    } else if (saved != null) {
-      load(caller);
-      reference.restore(saved);
-    }
-  }
-
-  /** If it fails for an interrupt or because the run has diverged, the cause is removed. */
-  private void save(Path file, Caller caller) throws IOException {
-    byte[] before = contents(file);
-    Outcome outcome = caller.make(() -> Outcome.of(() -> driver.save(file)));
-    if (outcome.thrown() != null && !Arrays.equals(contents(file), before)) {
-      throw new Mismatch("file", "a save that failed has changed it");
-    }
-    if (outcome.threw(IOException.class)
-        && (!caller.equals(PLAINLY)
-            || (reference.mayHaveDiverged() && Files.deleteIfExists(file)))) {
-      save(file, PLAINLY);
-    } else {
-      outcome.mustReturn();
-    }
-  }
-
-  private void load(Caller caller) throws IOException {
-    Outcome outcome = caller.make(() -> Outcome.of(() -> driver.load(files.checkpoint())));
-    if (outcome.threw(IOException.class) && !caller.equals(PLAINLY)) {
-      inspector.inspect(false);
-      load(PLAINLY);
-    } else {
-      outcome.mustReturn();
-    }
-  }
-
-  private static byte[] contents(Path file) throws IOException {
-    return Files.exists(file) ? Files.readAllBytes(file) : new byte[0];
+  private void toggleFrozen(int t) {
+    boolean frozen = !reference.tensor(t).isFrozen();
+    expect(
+        reference.setFrozen(t, frozen),
+        IllegalStateException.class,
+        Outcome.of(() -> driver.setFrozen(t, frozen)));
   }
 
   private static void expect(

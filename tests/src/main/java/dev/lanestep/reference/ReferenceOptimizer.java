@@ -3,11 +3,13 @@ package dev.lanestep.reference;
 import static dev.lanestep.reference.Precision.DOUBLE;
 
 import dev.lanestep.NonFinite;
+import dev.lanestep.StatePrecision;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 
 /** The contract of an optimizer as a program: after any calls, what its tensors may hold. */
 public final class ReferenceOptimizer {
@@ -30,7 +32,8 @@ public final class ReferenceOptimizer {
   private final List<Double> batchWeights = new ArrayList<>();
   private final FlushHistory flushes = new FlushHistory();
   private boolean accumulates;
-  private long stepCount;
+  private long scheduleStep;
+  private double rateScale = 1;
 
   /** Starts with weights and gradients of 0. */
   public ReferenceOptimizer(Setup setup) {
@@ -67,16 +70,55 @@ public final class ReferenceOptimizer {
     return batchWeights.isEmpty();
   }
 
+  /** Puts the schedules back to their start. */
+  public void restartSchedule() {
+    scheduleStep = 0;
+  }
+
+  /** Sets what every rate is multiplied by; false if that must be refused. */
+  public boolean setRateScale(double scale) {
+    boolean accepted = scale >= 0 && Double.isFinite(scale);
+    rateScale = accepted ? scale : rateScale;
+    return accepted;
+  }
+
+  /** Takes a tensor's state and step count back to before its first step. */
+  public void resetState(int index) {
+    tensor(index).resetState();
+  }
+
   /** Takes what a checkpoint holds from {@code other}. */
   public void restore(ReferenceOptimizer other) {
+    restore(other, -1);
+  }
+
+  /** The same from a checkpoint that lacks the tensor at this position. */
+  public void restore(ReferenceOptimizer other, int missing) {
     for (int i = 0; i < tensors.size(); i++) {
-      tensor(i).restore(other.tensor(i));
+      if (i != missing) {
+        tensor(i).restore(other.tensor(i));
+      }
     }
     batchWeights.clear();
     batchWeights.addAll(other.batchWeights);
+    if (missing >= 0 && !tensor(missing).isFrozen()) {
+      dropMicroBatches();
+    } else if (missing >= 0) {
+      tensor(missing).dropMicroBatches();
+    }
     accumulates = other.accumulates;
     flushes.forget();
-    stepCount = other.stepCount;
+    scheduleStep = other.scheduleStep;
+    rateScale = other.rateScale;
+  }
+
+  /** As {@link #restart}, with the options of rules and the state's precision of another setup. */
+  public void retune(Setup next) {
+    boolean bfloat16 = next.settings().statePrecision() == StatePrecision.BFLOAT16;
+    for (int i = 0; i < tensors.size(); i++) {
+      tensor(i).retune(next.ruleOf(next.tensors().get(i)), bfloat16);
+    }
+    restart();
   }
 
   /** Becomes a new optimizer that has loaded a checkpoint of this one. */
@@ -99,7 +141,13 @@ public final class ReferenceOptimizer {
 
   /** Works out the next step, without taking it. */
   public Step nextStep() {
-    return new Step();
+    return nextStep(index -> true);
+  }
+
+  /** The same for a step in which only the tensors at some positions got a gradient. */
+  public Step nextStep(IntPredicate used) {
+    return new Step(
+        training().stream().filter(tensor -> used.test(tensors.indexOf(tensor))).toList());
   }
 
   private List<ReferenceTensor> training() {
@@ -124,34 +172,42 @@ public final class ReferenceOptimizer {
   /** A step that is still to be applied or refused. */
   public final class Step {
     private final Map<ReferenceTensor, List<Interval>> gradients = new LinkedHashMap<>();
+    private final List<ReferenceTensor> used;
     private Interval norm;
 
-    private Step() {
+    private Step(List<ReferenceTensor> used) {
+      this.used = used;
       double[] weights = batchWeights.stream().mapToDouble(Double::doubleValue).toArray();
-      training().forEach(tensor -> gradients.put(tensor, tensor.meanGradient(weights)));
+      used.forEach(tensor -> gradients.put(tensor, tensor.meanGradient(weights)));
       norm = Sums.norm(gradients.values().stream().flatMap(List::stream).toList());
     }
 
     /** The rate to report: the optimizer's if a tensor steps at it, else the first tensor's. */
     public double rate() {
-      return training().stream()
+      return used.stream()
           .filter(ReferenceTensor::followsTheOptimizersRate)
           .findFirst()
-          .or(() -> training().stream().findFirst())
-          .map(tensor -> tensor.rate(stepCount))
+          .or(() -> used.stream().findFirst())
+          .map(tensor -> rateOf(tensor))
           .orElse(Double.NaN);
     }
 
     /** Whether a step may report this. A group with the optimizer's very rate may count as its. */
     public boolean mayReport(double reported) {
       return Double.compare(reported, rate()) == 0
-          || (reported == setup.rate().rate(stepCount)
-              && training().stream().anyMatch(tensor -> tensor.rate(stepCount) == reported));
+          || (reported == setup.rate().rate(scheduleStep) * rateScale
+              && used.stream().anyMatch(tensor -> rateOf(tensor) == reported));
     }
 
     /** The global norm, after averaging and before clipping. */
     public Interval norm() {
       return norm;
+    }
+
+    /** The same for one tensor, which is 0 if it takes no part. */
+    public Interval norm(int index) {
+      List<Interval> gradient = gradients.get(tensor(index));
+      return gradient == null ? DOUBLE.exact(0) : Sums.norm(gradient);
     }
 
     /** Takes an allowed norm as the true one, so that the error of its sum is not counted twice. */
@@ -188,11 +244,11 @@ public final class ReferenceOptimizer {
     /** Takes the step. */
     public void apply() {
       for (ReferenceTensor tensor : gradients.keySet()) {
-        tensor.step(clipped(tensor), stepCount, norm.times(clipFactor()));
+        tensor.step(clipped(tensor), rateOf(tensor), norm.times(clipFactor()));
       }
-      stepCount++;
+      scheduleStep++;
       if (!accumulates) {
-        zeroGradients();
+        zeroConsumedGradients();
       }
       dropMicroBatches();
     }
@@ -204,8 +260,21 @@ public final class ReferenceOptimizer {
 
     /** Refuses or skips the step. */
     public void refuse() {
-      zeroGradients();
+      zeroConsumedGradients();
       dropMicroBatches();
+    }
+
+    private double rateOf(ReferenceTensor tensor) {
+      return tensor.rate(scheduleStep) * rateScale;
+    }
+
+    /** Those of tensors that wait are left alone. */
+    private void zeroConsumedGradients() {
+      for (ReferenceTensor tensor : tensors) {
+        if (setup.settings().zeroGradients() && (tensor.isFrozen() || used.contains(tensor))) {
+          tensor.clearGradient();
+        }
+      }
     }
 
     private List<Interval> clipped(ReferenceTensor tensor) {

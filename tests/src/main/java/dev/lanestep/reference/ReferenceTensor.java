@@ -11,10 +11,10 @@ import java.util.stream.Stream;
 /** What one parameter's weights, gradient, state and counter may be. */
 public final class ReferenceTensor {
   private final TensorSpec spec;
-  private final RuleSpec rule;
+  private RuleSpec rule;
   private final Rate rate;
-  private final List<Moment> moments;
-  private final boolean bfloat16;
+  private List<Moment> moments;
+  private boolean bfloat16;
   private final Interval[] weights;
   private final Interval[][] state;
   private final List<Gradient> microBatches = new ArrayList<>();
@@ -32,10 +32,7 @@ public final class ReferenceTensor {
     this.weights = new Interval[spec.length()];
     this.state = new Interval[moments.size()][spec.length()];
     Arrays.fill(weights, spec.precision().exact(0));
-    for (int m = 0; m < state.length; m++) {
-      double initial = spec.precision().round(moments.get(m).initial());
-      Arrays.fill(state[m], stored(m, spec.precision().exact(initial)));
-    }
+    resetState();
   }
 
   /** The weights. Overwrite one to say that its value is known. */
@@ -94,8 +91,8 @@ public final class ReferenceTensor {
     return gradient;
   }
 
-  double rate(long stepCount) {
-    return spec.group().rateScale() * rate.rate(stepCount);
+  double rate(long scheduleStep) {
+    return spec.group().rateScale() * rate.rate(scheduleStep);
   }
 
   boolean followsTheOptimizersRate() {
@@ -135,6 +132,34 @@ public final class ReferenceTensor {
     microBatches.addAll(other.microBatches);
     steps = other.steps;
     frozen = other.frozen;
+    convertState();
+  }
+
+  /** Goes on with other options, which keep the same arrays of state, or another precision. */
+  void retune(RuleSpec rule, boolean bfloat16) {
+    this.rule = rule;
+    this.moments = rule.formula().moments();
+    this.bfloat16 = bfloat16;
+    convertState();
+  }
+
+  void resetState() {
+    steps = 0;
+    for (int m = 0; m < state.length; m++) {
+      double initial = spec.precision().round(moments.get(m).initial());
+      Arrays.fill(state[m], stored(m, spec.precision().exact(initial)));
+    }
+  }
+
+  /** A load finds no state at step 0, and rounds other state to its new precision. */
+  private void convertState() {
+    if (steps == 0) {
+      resetState();
+    } else if (bfloat16) {
+      for (Interval[] array : state) {
+        Arrays.setAll(array, i -> array[i].inBfloat16());
+      }
+    }
   }
 
   double gradientLimit() {
@@ -162,9 +187,9 @@ public final class ReferenceTensor {
     return mean;
   }
 
-  /** Steps on the mean gradient once clipped, at the rate for the optimizer's step count. */
-  void step(List<Interval> gradients, long stepCount, Interval norm) {
-    Formula.Update update = rule.formula().update(rate(stepCount), ++steps, norm);
+  /** Steps on the mean gradient once clipped. */
+  void step(List<Interval> gradients, double rate, Interval norm) {
+    Formula.Update update = rule.formula().update(rate, ++steps, norm);
     double limit = gradientLimit();
     Iterator<Interval> next = gradients.iterator();
     Interval[] element = new Interval[state.length];

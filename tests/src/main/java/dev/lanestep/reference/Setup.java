@@ -5,6 +5,8 @@ import dev.lanestep.StatePrecision;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
 
 /** Everything that an optimizer is built from, as plain data. */
 public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec> tensors)
@@ -72,6 +74,13 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
   /** Copies the list. */
   public Setup {
     tensors = List.copyOf(tensors);
+  }
+
+  /** The position of the tensor with this name, if there is one. */
+  public OptionalInt indexOf(String name) {
+    return IntStream.range(0, tensors.size())
+        .filter(t -> tensors.get(t).name().equals(name))
+        .findFirst();
   }
 
   /** The rule of a tensor: its group's, or else the optimizer's. */

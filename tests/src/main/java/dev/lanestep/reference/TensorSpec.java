@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One parameter, as plain data.
  *
- * @param width the weights to a row; 1 unless the storage is {@link Storage#ROWS}
+ * @param width the weights to a row; if above 1, the parameter has the shape {@code [rows, width]}
  */
 public record TensorSpec(
     String name, Precision precision, Storage storage, int rows, int width, Group group)
@@ -27,7 +27,9 @@ public record TensorSpec(
     /** In parts of a buffer that wraps part of an array. */
     WRAPPED,
     /** In parts of a view of a byte array, at an odd address. */
-    VIEW;
+    VIEW,
+    /** In an array for each row. */
+    MATRIX;
 
     /** Those that reach the optimizer as buffers. */
     public static List<Storage> buffers() {
@@ -36,7 +38,7 @@ public record TensorSpec(
 
     /** Whether other memory lies on both sides. */
     public boolean isPart() {
-      return this != ARRAY && this != ROWS;
+      return this != ARRAY && this != ROWS && this != MATRIX;
     }
   }
 
@@ -61,9 +63,20 @@ public record TensorSpec(
     return rows * width;
   }
 
+  /** A copy with another name. */
+  public TensorSpec named(String value) {
+    return new TensorSpec(value, precision, storage, rows, width, group);
+  }
+
+  /** A copy in another group. */
+  public TensorSpec in(Group value) {
+    return new TensorSpec(name, precision, storage, rows, width, value);
+  }
+
   @Override
   public String toString() {
-    String shape = storage == Storage.ROWS ? rows + " x " + width : String.valueOf(rows);
+    String shape =
+        storage == Storage.ROWS || width > 1 ? rows + " x " + width : String.valueOf(rows);
     String grouping = group.equals(Group.NONE) ? "" : " in " + group;
     return name + ": " + precision + " " + storage + " of " + shape + grouping;
   }

@@ -74,6 +74,31 @@ final class ScheduleTest {
     assertRefused("withWarmUp: the steps", () -> Schedule.constant(1).withWarmUp(-1));
   }
 
+  @Test
+  void warmUpStableAndDecayAreOneExpression() {
+    Schedule schedule = Schedule.constant(3).withWarmUp(2).then(4, Schedule.linear(3, 0, 3));
+    assertRates(schedule, 1, 2, 3, 3, 3, 2, 1, 0, 0);
+  }
+
+  @Test
+  void oneCycleIsOneExpression() {
+    assertRates(Schedule.cosine(1, 5, 2).then(2, Schedule.cosine(5, 0, 2)), 1, 3, 5, 2.5, 0, 0);
+  }
+
+  @Test
+  void aWarmUpBeforeNoStepsStillLeadsToTheStart() {
+    assertRates(Schedule.cosine(11, 0, 0).withWarmUp(10), 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0);
+    assertRates(Schedule.constant(9).then(0, Schedule.linear(3, 0, 0)).withWarmUp(2), 1, 2, 0);
+  }
+
+  @Test
+  void aPartThatWouldNeverRunIsRefused() {
+    Schedule one = Schedule.constant(1);
+    assertRefused("then: the step", () -> one.then(-1, one));
+    assertRefused("then: the step", () -> one.then(500, one).then(200, one));
+    assertRefused("then: the step", () -> one.then(500, one).withWarmUp(10).then(509, one));
+  }
+
   private static void assertRates(Schedule schedule, double... expected) {
     assertThat(LongStream.range(0, expected.length).mapToDouble(schedule::rate).toArray())
         .containsExactly(expected, within(1e-14));

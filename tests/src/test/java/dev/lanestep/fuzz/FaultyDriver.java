@@ -4,11 +4,15 @@ import static dev.lanestep.fuzz.Feature.ACCUMULATION;
 import static dev.lanestep.fuzz.Feature.CHECKPOINTS;
 import static dev.lanestep.fuzz.Feature.CONCURRENT_CALLS;
 import static dev.lanestep.fuzz.Feature.FAILURES;
+import static dev.lanestep.fuzz.Feature.FINE_TUNING;
 import static dev.lanestep.fuzz.Feature.FREEZING;
 import static dev.lanestep.fuzz.Feature.GROUPS;
+import static dev.lanestep.fuzz.Feature.PARTIAL_STEPS;
 import static dev.lanestep.fuzz.Feature.RATE_SCALES;
 import static dev.lanestep.fuzz.Feature.SCHEDULES;
+import static dev.lanestep.fuzz.Feature.STEERING;
 
+import dev.lanestep.LoadReport;
 import dev.lanestep.StepResult;
 import dev.lanestep.reference.Setup;
 import dev.lanestep.reference.TensorSpec;
@@ -19,6 +23,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
 
@@ -38,7 +43,14 @@ final class FaultyDriver extends LanestepDriver {
     SECOND_THREADS_STEP_IS_LOST("race: the calls left", CONCURRENT_CALLS),
     SECOND_THREADS_MICRO_BATCH_IS_LOST("race: the next step", CONCURRENT_CALLS, ACCUMULATION),
     READ_SEES_HALF_A_STEP("race: a read", CONCURRENT_CALLS),
-    SAVE_SEES_HALF_A_STEP("race: a save", CONCURRENT_CALLS, CHECKPOINTS);
+    SAVE_SEES_HALF_A_STEP("race: a save", CONCURRENT_CALLS, CHECKPOINTS),
+    UNUSED_TENSORS_STEP(" should be ", PARTIAL_STEPS),
+    NORM_IS_OF_THE_FIRST_TENSOR("norm: "),
+    SCHEDULE_IS_NOT_RESTARTED("rate: ", STEERING, SCHEDULES),
+    RATE_SCALE_IS_NOT_LOADED("rate: ", STEERING, CHECKPOINTS),
+    STATE_IS_NOT_RESET("count: ", STEERING),
+    OLD_OPTIONS_STAY("report: ", FINE_TUNING, CHECKPOINTS),
+    MISSING_TENSOR_IS_RESET("count: ", FINE_TUNING, CHECKPOINTS);
 
     /** What the fuzzer must say. */
     final String finding;
@@ -157,5 +169,46 @@ final class FaultyDriver extends LanestepDriver {
       throw new InterruptedIOException();
     }
     super.load(file);
+    if (fault == Fault.RATE_SCALE_IS_NOT_LOADED) {
+      setRateScale(1);
+    }
+  }
+
+  @Override
+  public StepResult stepOn(List<Integer> used) {
+    return fault == Fault.UNUSED_TENSORS_STEP ? step() : super.stepOn(used);
+  }
+
+  @Override
+  public OptionalDouble gradientNorm(int tensor) {
+    return super.gradientNorm(fault == Fault.NORM_IS_OF_THE_FIRST_TENSOR ? 0 : tensor);
+  }
+
+  @Override
+  public void restartSchedule() {
+    if (fault != Fault.SCHEDULE_IS_NOT_RESTARTED) {
+      super.restartSchedule();
+    }
+  }
+
+  @Override
+  public void resetState(int tensor) {
+    if (fault != Fault.STATE_IS_NOT_RESET) {
+      super.resetState(tensor);
+    }
+  }
+
+  @Override
+  public LoadReport retune(Setup next, Path file) throws IOException {
+    return super.retune(fault == Fault.OLD_OPTIONS_STAY ? setup : next, file);
+  }
+
+  @Override
+  public LoadReport loadMatching(Path file) throws IOException {
+    LoadReport report = super.loadMatching(file);
+    if (fault == Fault.MISSING_TENSOR_IS_RESET) {
+      resetState(setup.indexOf(report.missing().get(0)).orElseThrow());
+    }
+    return report;
   }
 }

@@ -8,13 +8,17 @@ import static dev.lanestep.fuzz.Feature.CLIPPING;
 import static dev.lanestep.fuzz.Feature.CONCURRENT_CALLS;
 import static dev.lanestep.fuzz.Feature.DOUBLE;
 import static dev.lanestep.fuzz.Feature.FAILURES;
+import static dev.lanestep.fuzz.Feature.FINE_TUNING;
 import static dev.lanestep.fuzz.Feature.FREEZING;
 import static dev.lanestep.fuzz.Feature.GROUPS;
+import static dev.lanestep.fuzz.Feature.MATRICES;
 import static dev.lanestep.fuzz.Feature.NON_FINITE;
+import static dev.lanestep.fuzz.Feature.PARTIAL_STEPS;
 import static dev.lanestep.fuzz.Feature.RATE_SCALES;
 import static dev.lanestep.fuzz.Feature.ROWS;
 import static dev.lanestep.fuzz.Feature.SCHEDULES;
 import static dev.lanestep.fuzz.Feature.SLICES;
+import static dev.lanestep.fuzz.Feature.STEERING;
 import static dev.lanestep.fuzz.Feature.VALUE_CLIPPING;
 import static dev.lanestep.fuzz.Feature.ZEROING;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -146,6 +150,21 @@ class ReferencePropertiesTest {
   @Property(seed = "23", tries = 1)
   void twoThreads(@ForAll long seed) {
     everyRowFollowsTheReference(seed, CONCURRENT_CALLS, FAILURES, SCHEDULES, CHECKPOINTS);
+  }
+
+  @Property(seed = "31")
+  void shapesAndMatrices(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, MATRICES, ACCUMULATION, ZEROING, DOUBLE);
+  }
+
+  @Property(seed = "32")
+  void stepsOnSomeTensors(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, PARTIAL_STEPS, STEERING, SCHEDULES, CLIPPING, ZEROING, ROWS);
+  }
+
+  @Property(seed = "33", tries = 1)
+  void fineTuning(@ForAll long seed) {
+    everyRowFollowsTheReference(seed, FINE_TUNING, CHECKPOINTS, ACCUMULATION, FREEZING, BFLOAT16);
   }
 
   private static void everyRowFollowsTheReference(long seed, Feature... features) {
