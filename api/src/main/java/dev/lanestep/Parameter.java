@@ -5,11 +5,13 @@ import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.step.DenseGradient;
 import dev.lanestep.internal.step.Gradient;
 import dev.lanestep.internal.step.Tensor;
+import dev.lanestep.internal.weights.WeightLocks;
 import java.nio.Buffer;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A named tensor of weights with its gradient. The memory stays the caller's and is used in place:
@@ -21,10 +23,16 @@ public final class Parameter {
   final Memory weights;
   final Gradient gradient;
 
-  private final String name;
-  private final int[] shape;
+  final WeightLocks locks;
 
-  private Parameter(String name, Memory weights, Gradient gradient, int... shape) {
+  private final String name;
+
+  /** Null until one is given. */
+  private final int @Nullable [] shape;
+
+  private Parameter(
+      String name, Memory weights, Gradient gradient, WeightLocks locks, int @Nullable [] shape) {
+    this.locks = locks;
     this.name = Objects.requireNonNull(name, "the parameter's name is null");
     this.weights = weights;
     this.gradient = gradient;
@@ -102,7 +110,8 @@ public final class Parameter {
   public static <A> Parameter ofRows(String name, A table, RowGradient<A> gradient) {
     Objects.requireNonNull(gradient, () -> role("gradient", name) + " is null");
     Memory weights = Memory.ofArray(role("weights", name), table);
-    return new Parameter(name, weights, gradient.rows, gradient.rows.rows, gradient.rows.width);
+    int[] shape = {gradient.rows.rows, gradient.rows.width};
+    return new Parameter(name, weights, gradient.rows, new WeightLocks(), shape);
   }
 
   private static Parameter whole(String name, Object weights, Object gradient) {
@@ -148,7 +157,7 @@ public final class Parameter {
   }
 
   private static Parameter dense(String name, Memory weights, Memory gradient) {
-    return new Parameter(name, weights, new DenseGradient(gradient), weights.length);
+    return new Parameter(name, weights, new DenseGradient(gradient), new WeightLocks(), null);
   }
 
   private static String role(String role, String name) {
@@ -166,7 +175,8 @@ public final class Parameter {
   }
 
   /**
-   * The same parameter, seen as a row-major tensor of this shape. By default it is a vector.
+   * The same parameter, seen as a row-major tensor of this shape. Without one it is a vector, into
+   * which {@link Weights#load} reads any tensor of equal size.
    *
    * @throws IllegalArgumentException unless the sizes multiply to the {@link #length}
    */
@@ -181,12 +191,16 @@ public final class Parameter {
         length(),
         Arrays.toString(sizes),
         MAX_RANK);
-    return new Parameter(name, weights, gradient, sizes);
+    return new Parameter(name, weights, gradient, locks, sizes);
   }
 
   /** The size of each dimension, in a new array. */
   public int[] shape() {
-    return shape.clone();
+    return shape == null ? new int[] {length()} : shape.clone();
+  }
+
+  boolean hasShape() {
+    return shape != null;
   }
 
   Tensor tensor(Memory[] state) {

@@ -7,7 +7,9 @@ public enum Dtype {
   F64(8),
   F32(4),
   I32(4),
-  BF16(2);
+  BF16(2),
+  /** Only ever read. */
+  F16(2);
 
   final int bytes;
 

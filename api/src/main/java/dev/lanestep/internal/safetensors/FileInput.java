@@ -4,15 +4,16 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.util.zip.Checksum;
+import org.jspecify.annotations.Nullable;
 
-/** The bytes between two offsets of a file, which are added to a checksum as they are read. */
+/** The bytes between two offsets of a file, which are added to any checksum as they are read. */
 final class FileInput extends InputStream {
   private final RandomAccessFile file;
   private final long end;
-  private final Checksum checksum;
+  private final @Nullable Checksum checksum;
   private long position;
 
-  FileInput(RandomAccessFile file, long begin, long end, Checksum checksum) {
+  FileInput(RandomAccessFile file, long begin, long end, @Nullable Checksum checksum) {
     this.file = file;
     this.position = begin;
     this.end = end;
@@ -39,7 +40,9 @@ final class FileInput extends InputStream {
     if (count < 0) {
       throw endedEarly();
     }
-    checksum.update(bytes, offset, count);
+    if (checksum != null) {
+      checksum.update(bytes, offset, count);
+    }
     position += count;
     return count;
   }

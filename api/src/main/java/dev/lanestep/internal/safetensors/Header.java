@@ -20,12 +20,18 @@ public final class Header {
   /** The tensor of four bytes that ends a file: the CRC-32C of all before it. */
   static final String CHECKSUM = "checksum";
 
-  static final String METADATA = "__metadata__";
+  /** The one key that no tensor can have. */
+  public static final String METADATA = "__metadata__";
 
   /** White space after the header's first brace, which any conversion of line endings alters. */
   static final String LINE_ENDINGS = "\r\n \n";
 
-  private static final int MAX_RANK = 16;
+  /** As the longest key, this stands for a header by any tool, with no limit but the format's. */
+  public static final int ANY_KEY = Integer.MAX_VALUE;
+
+  /** As in NumPy and PyTorch. */
+  private static final int MAX_RANK = 64;
+
   private static final int MAX_VALUE_CHARS = 4096;
 
   /** Room for any value or entry, and for what the parser reads ahead. */
@@ -36,11 +42,14 @@ public final class Header {
   /** A tensor, with its offsets counted from the end of the header. */
   public record Entry(String dtype, List<Long> shape, long begin, long end) {}
 
-  /** Takes all that a header says but the checksum's entry, and keeps what it needs. */
+  /** Takes all that a header says, and keeps what it needs. */
   public interface Visitor {
     default void metadata(String key, String value) throws IOException {}
 
     void tensor(String key, Entry entry) throws IOException;
+
+    /** In another tool's file, the checksum's key may be that of an ordinary tensor. */
+    default void checksum(String key, Entry entry) throws IOException {}
   }
 
   /** Where the last tensor ends, and where the checksum begins. */
@@ -51,7 +60,10 @@ public final class Header {
   private final Rationed input;
   private final JsonParser json;
 
-  private Header(Rationed input, JsonParser json) {
+  private final boolean anyTool;
+
+  private Header(Rationed input, JsonParser json, boolean anyTool) {
+    this.anyTool = anyTool;
     this.input = input;
     this.json = json;
   }
@@ -61,7 +73,7 @@ public final class Header {
     Rationed input = new Rationed(in, BYTES_BESIDE_KEY + (long) BYTES_PER_ESCAPE * longestKey);
     var text = new InputStreamReader(input, StandardCharsets.UTF_8.newDecoder());
     try (JsonParser json = Json.FACTORY.createParser(text)) {
-      return new Header(input, json).readAll(visitor);
+      return new Header(input, json, longestKey == ANY_KEY).readAll(visitor);
     } catch (JsonProcessingException e) {
       throw damaged(e.getOriginalMessage());
     } catch (CharacterCodingException e) {
@@ -82,13 +94,19 @@ public final class Header {
   private Header readAll(Visitor visitor) throws IOException {
     expectNext(JsonToken.START_OBJECT, "an object");
     for (String key; (key = json.nextFieldName()) != null; input.renew()) {
-      expectNext(JsonToken.START_OBJECT, "an object");
+      if (json.nextToken() == JsonToken.VALUE_NULL && key.equals(METADATA)) {
+        continue; // As MLX writes it.
+      } else if (!json.hasToken(JsonToken.START_OBJECT)) {
+        throw unexpected("an object");
+      }
       if (key.equals(METADATA)) {
         for (String field; (field = json.nextFieldName()) != null; input.renew()) {
           visitor.metadata(field, readText());
         }
       } else if (key.equals(CHECKSUM)) {
-        checksumAt = readEntry(key).begin;
+        Entry entry = readEntry(key);
+        checksumAt = entry.begin;
+        visitor.checksum(key, entry);
       } else {
         visitor.tensor(key, readEntry(key));
       }
@@ -108,7 +126,7 @@ public final class Header {
         case "dtype" -> dtype = readText();
         case "shape" -> shape = readSizes();
         case "data_offsets" -> offsets = readSizes();
-        default -> throw unexpected("dtype, shape or data_offsets");
+        default -> skipUnknownField();
       }
     }
     if (dtype == null || shape == null || offsets.size() != 2) {
@@ -116,6 +134,15 @@ public final class Header {
     }
     dataBytes = Math.max(dataBytes, offsets.get(1));
     return new Entry(dtype, shape, offsets.get(0), offsets.get(1));
+  }
+
+  /** The safetensors library ignores such fields, so other tools may add them. */
+  private void skipUnknownField() throws IOException {
+    if (!anyTool) {
+      throw unexpected("dtype, shape or data_offsets");
+    }
+    json.nextToken();
+    json.skipChildren();
   }
 
   private List<Long> readSizes() throws IOException {
@@ -136,7 +163,7 @@ public final class Header {
   private String readText() throws IOException {
     expectNext(JsonToken.VALUE_STRING, "a string");
     String text = json.getText();
-    if (text.length() > MAX_VALUE_CHARS) {
+    if (!anyTool && text.length() > MAX_VALUE_CHARS) {
       throw pastLimit("a value has " + text.length() + " characters", MAX_VALUE_CHARS);
     }
     return text.intern(); // Most values repeat from one tensor to the next.

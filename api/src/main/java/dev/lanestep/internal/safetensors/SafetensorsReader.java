@@ -17,11 +17,12 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /**
- * Reads a safetensors file. The constructor reads the header; to trust the data, {@link #verify}
- * it, read it from {@link #data}, and then {@link #checkUnchanged}.
+ * Reads a safetensors file. The constructor reads the header; to trust the data of a file with a
+ * checksum, {@link #verify} it, read it from {@link #data}, and then {@link #checkUnchanged}.
  */
 public final class SafetensorsReader {
   private static final Pattern OPENING = Pattern.compile("\\{([\r\n]+ [\r\n]+)\"");
+  private static final Pattern START = Pattern.compile("(?s).{4}\\x00{4}[{\\s]");
   private static final int OPENING_BYTES = 32;
 
   private final RandomAccessFile file;
@@ -68,8 +69,8 @@ public final class SafetensorsReader {
     };
   }
 
-  /** Refuses a file that is not as it was written, and returns the bytes that its tensors have. */
-  public long verify() throws IOException {
+  /** Refuses a file that is shorter or longer than its header says. */
+  public void checkLength() throws IOException {
     long excess = size - dataStart - header.dataBytes;
     if (excess < 0) {
       throw truncated("its header describes " + -excess + " more");
@@ -77,6 +78,11 @@ public final class SafetensorsReader {
     if (excess > 0) {
       throw new IOException("it is damaged: " + excess + " bytes follow its last tensor");
     }
+  }
+
+  /** Refuses a file that is not as it was written, and returns the bytes that its tensors have. */
+  public long verify() throws IOException {
+    checkLength();
     if (header.checksumAt < 0 || header.checksumAt != header.dataBytes - Integer.BYTES) {
       throw Header.damaged("its last tensor is not the checksum");
     }
@@ -104,7 +110,7 @@ public final class SafetensorsReader {
 
   /** The bytes of one tensor, which no checksum covers. */
   public InputStream peek(Entry entry) {
-    return new FileInput(file, dataStart + entry.begin(), dataStart + entry.end(), new CRC32C());
+    return new FileInput(file, dataStart + entry.begin(), dataStart + entry.end(), null);
   }
 
   public static IOException changed() {
@@ -113,8 +119,9 @@ public final class SafetensorsReader {
 
   private long headerBytes(ByteBuffer opening) throws IOException {
     String text = StandardCharsets.ISO_8859_1.decode(opening.duplicate()).toString();
-    if (text.startsWith("version https://git-lfs")) {
-      throw new IOException("it is a Git LFS pointer; fetch the file with \"git lfs pull\"");
+    // A header's length can look like the start of a pickle, but its high bytes are zeros.
+    if (!START.matcher(text).lookingAt()) {
+      OtherFormats.refuse(text);
     }
     Matcher endings = OPENING.matcher(text);
     if (endings.find() && !endings.group(1).equals(Header.LINE_ENDINGS)) {
@@ -125,7 +132,7 @@ public final class SafetensorsReader {
     if (size <= Long.BYTES) {
       throw truncated("a header needs more");
     }
-    if (text.charAt(Long.BYTES) != '{') {
+    if (text.charAt(Long.BYTES) != '{' && !START.matcher(text).lookingAt()) {
       throw new IOException("it is not a safetensors file, or its start is damaged");
     }
     long bytes = opening.getLong();
@@ -134,7 +141,7 @@ public final class SafetensorsReader {
   }
 
   private ByteBuffer bytesAt(long position, long length) throws IOException {
-    byte[] bytes = new FileInput(file, position, position + length, new CRC32C()).readAllBytes();
+    byte[] bytes = new FileInput(file, position, position + length, null).readAllBytes();
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 

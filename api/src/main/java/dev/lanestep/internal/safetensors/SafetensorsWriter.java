@@ -12,7 +12,9 @@ import java.util.List;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedOutputStream;
 
-/** Writes a safetensors file whose last tensor is a checksum over all the rest. */
+/**
+ * Writes a safetensors file. Unless it is plain, its last tensor is a checksum over all the rest.
+ */
 public final class SafetensorsWriter<T extends SafetensorsWriter.Described> {
   /** What the header says of a tensor. */
   public interface Described {
@@ -35,11 +37,18 @@ public final class SafetensorsWriter<T extends SafetensorsWriter.Described> {
 
   private final Metadata metadata;
   private final List<T> tensors;
+  private final boolean plain;
   private long jsonBytes;
 
   /** Lays the file out, and refuses one that could not be read back. */
   public SafetensorsWriter(Metadata metadata, List<T> tensors) throws IOException {
+    this(metadata, tensors, false);
+  }
+
+  /** A plain file has these tensors and no other, as PyTorch's {@code load_state_dict} demands. */
+  public SafetensorsWriter(Metadata metadata, List<T> tensors, boolean plain) throws IOException {
     this.metadata = metadata;
+    this.plain = plain;
     // The format allows no gaps, so only this order aligns every tensor, as PyTorch requires.
     this.tensors = tensors.stream().sorted(Comparator.comparing(T::dtype)).toList();
     writeJson(
@@ -72,7 +81,9 @@ public final class SafetensorsWriter<T extends SafetensorsWriter.Described> {
         tile.write(out, tensor.dtype(), count);
       }
     }
-    out.write(littleEndian(out.getChecksum().getValue()), 0, Integer.BYTES);
+    if (!plain) {
+      out.write(littleEndian(out.getChecksum().getValue()), 0, Integer.BYTES);
+    }
     out.flush();
   }
 
@@ -90,7 +101,9 @@ public final class SafetensorsWriter<T extends SafetensorsWriter.Described> {
         writeEntry(json, tensor.key(), tensor.dtype().name(), tensor.shape(), offset, bytes);
         offset += bytes;
       }
-      writeEntry(json, Header.CHECKSUM, "U8", List.of(4L), offset, Integer.BYTES);
+      if (!plain) {
+        writeEntry(json, Header.CHECKSUM, "U8", List.of(4L), offset, Integer.BYTES);
+      }
       json.writeEndObject();
     }
   }

@@ -1,2 +1,2 @@
-/** Safetensors files that end with a checksum, and replacing a file atomically. */
+/** Safetensors files, with or without a checksum at their end, and replacing a file atomically. */
 package dev.lanestep.internal.safetensors;
