@@ -10,7 +10,13 @@ import picocli.CommandLine.ScopeType;
     name = "example",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    subcommands = {Digits.class, Rosenbrock.class, LeastSquares.class, RootFinding.class})
+    subcommands = {
+      Digits.class,
+      Rosenbrock.class,
+      LeastSquares.class,
+      RootFinding.class,
+      TransformerCommand.class
+    })
 public final class Examples {
   private Examples() {}
 
@@ -20,6 +26,8 @@ public final class Examples {
 
   static int run(String... arguments) {
     Locale.setDefault(Locale.ROOT); // The figures read the same everywhere.
-    return new CommandLine(new Examples()).execute(arguments);
+    return new CommandLine(new Examples())
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .execute(arguments);
   }
 }

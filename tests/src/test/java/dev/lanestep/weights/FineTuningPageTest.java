@@ -6,6 +6,7 @@ import dev.lanestep.LoadReport;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -106,7 +107,7 @@ public class FineTuningPageTest {
 
   private static byte[] gaussian(int count) {
     Random random = new Random(count);
-    ByteBuffer bytes = TensorFile.littleEndian(new byte[4 * count]);
+    ByteBuffer bytes = ByteBuffer.allocate(4 * count).order(ByteOrder.LITTLE_ENDIAN);
     while (bytes.hasRemaining()) {
       bytes.putFloat((float) (0.25 * random.nextGaussian()));
     }

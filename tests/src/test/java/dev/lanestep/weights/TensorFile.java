@@ -53,11 +53,12 @@ final class TensorFile {
 
   /** Adds an F32 tensor that counts up from {@code first}. */
   TensorFile counting(String name, int first, int... shape) {
-    ByteBuffer bytes = littleEndian(new byte[4 * Arrays.stream(shape).reduce(1, (a, b) -> a * b)]);
+    byte[] array = new byte[4 * Arrays.stream(shape).reduce(1, (a, b) -> a * b)];
+    ByteBuffer bytes = littleEndian(array);
     for (int value = first; bytes.hasRemaining(); value++) {
       bytes.putFloat((float) value);
     }
-    return add(name, "F32", bytes.array(), shape);
+    return add(name, "F32", array, shape);
   }
 
   /** Without padding, as MLX writes it, so that tensors lie at any address. */
@@ -67,8 +68,9 @@ final class TensorFile {
 
   byte[] withHeader(String text) {
     byte[] json = text.getBytes(StandardCharsets.UTF_8);
-    ByteBuffer file = littleEndian(new byte[8 + json.length + data.size()]);
-    return file.putLong(json.length).put(json).put(data.toByteArray()).array();
+    byte[] file = new byte[8 + json.length + data.size()];
+    littleEndian(file).putLong(json.length).put(json).put(data.toByteArray());
+    return file;
   }
 
   Path write(Path path) throws IOException {

@@ -67,7 +67,8 @@ class WeightsLoadTest {
     int width = 251;
     for (String type : TensorFile.TYPES) {
       Random random = new Random(1);
-      ByteBuffer bytes = TensorFile.littleEndian(new byte[rows * width * TensorFile.width(type)]);
+      byte[] array = new byte[rows * width * TensorFile.width(type)];
+      ByteBuffer bytes = TensorFile.littleEndian(array);
       for (int i = 0; bytes.hasRemaining(); i++) {
         switch (type) {
           case "F64" -> bytes.putDouble(Math.scalb(random.nextGaussian(), i % 280 - 160));
@@ -78,7 +79,7 @@ class WeightsLoadTest {
       TensorFile tensors =
           new TensorFile()
               .add("odd", "U8", new byte[3], 3)
-              .add("w", type, bytes.array(), rows, width);
+              .add("w", type, array, rows, width);
       tensors.write(file);
       for (boolean isDouble : List.of(false, true)) {
         Held held = Held.of("w", storage, isDouble, rows, width);
