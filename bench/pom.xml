@@ -9,7 +9,7 @@
 
   <artifactId>lanestep-bench</artifactId>
   <name>Lanestep benchmarks</name>
-  <description>Lanestep beside its peers under JMH, and the regression gate.</description>
+  <description>Lanestep beside its peers, and the regression gate.</description>
 
   <properties>
     <javacpp.version>1.5.13</javacpp.version>
@@ -18,6 +18,8 @@
     <!-- The command line of dev.lanestep.bench.Main, and flags for its JVM. -->
     <bench>compare</bench>
     <bench.flags>-Xmx12g</bench.flags>
+    <!-- javac always warns of an incubating module; .ci/run fails on any other warning. -->
+    <lint.strict>false</lint.strict>
     <!-- Run from the checkout; nobody depends on it. -->
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
@@ -48,6 +50,10 @@
       <artifactId>jackson-databind</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-csv</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.jfree</groupId>
       <artifactId>jfreechart</artifactId>
     </dependency>
@@ -63,6 +69,9 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <compilerArgs combine.children="append">
+            <arg>--add-modules=jdk.incubator.vector</arg>
+          </compilerArgs>
           <annotationProcessorPaths combine.children="append">
             <path>
               <groupId>org.openjdk.jmh</groupId>
@@ -108,10 +117,11 @@
               <execution>
                 <phase>compile</phase>
                 <goals>
-                  <goal>exec</goal>
+                  <goal>java</goal>
                 </goals>
                 <configuration>
-                  <commandlineArgs>--add-modules=jdk.incubator.vector --enable-native-access=ALL-UNNAMED -Djava.awt.headless=true ${bench.flags} -classpath %classpath dev.lanestep.bench.Main ${bench}</commandlineArgs>
+                  <mainClass>dev.lanestep.bench.Launcher</mainClass>
+                  <commandlineArgs>"${maven.multiModuleProjectDirectory}" --add-modules=jdk.incubator.vector -Djava.awt.headless=true ${bench.flags} dev.lanestep.bench.Main ${bench}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -170,16 +170,23 @@ class ArchitectureTest {
         .check(TESTKIT);
   }
 
-  /** These modules are built after this one, so their sources stand in for their classes. */
+  /**
+   * These modules are built after this one, so their sources stand in for their classes. The
+   * benchmarks may write yardsticks of their own in the Vector API.
+   */
   @ParameterizedTest
   @ValueSource(strings = {"adapters", "bench", "examples"})
   void otherModulesUseNeitherTheKernelNorTheVectorApi(String module) throws IOException {
     try (Stream<Path> files = Files.walk(Path.of("..", module))) {
       for (Path file :
           files.filter(each -> each.toString().matches(".*\\bsrc\\b.*\\.java")).toList()) {
-        assertThat(Files.readString(file))
-            .as("%s", file)
-            .doesNotContainPattern("dev\\.lanestep\\.kernel\\.|jdk\\.incubator\\.vector\\.[A-Z*]");
+        String source = Files.readString(file);
+        assertThat(source).as("%s", file).doesNotContain("dev.lanestep.kernel.");
+        if (!(module.equals("bench") && file.endsWith("VectorLoops.java"))) {
+          assertThat(source)
+              .as("%s", file)
+              .doesNotContainPattern("jdk\\.incubator\\.vector\\.[A-Z*]");
+        }
       }
     }
   }

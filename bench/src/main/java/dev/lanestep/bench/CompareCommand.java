@@ -1,110 +1,87 @@
 package dev.lanestep.bench;
 
 import dev.lanestep.bench.contender.Entrant;
-import dev.lanestep.bench.report.Chart;
-import dev.lanestep.bench.report.Json;
-import dev.lanestep.bench.report.Machine;
-import dev.lanestep.bench.report.Refusal;
-import dev.lanestep.bench.report.Table;
+import dev.lanestep.bench.jvm.Jvm;
+import dev.lanestep.bench.jvm.Refusal;
+import dev.lanestep.bench.results.Figure;
 import dev.lanestep.bench.scenario.Algorithm;
-import dev.lanestep.bench.scenario.Program;
 import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.scenario.Work;
 import dev.lanestep.bench.timing.Contest;
-import dev.lanestep.bench.timing.Row;
+import dev.lanestep.bench.timing.Match;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import org.openjdk.jmh.runner.RunnerException;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "compare",
     mixinStandardHelpOptions = true,
-    description = "Times Lanestep beside its peers.")
+    showDefaultValues = true,
+    description = "Times Lanestep beside its peers, on work of your choice.")
 final class CompareCommand implements Callable<Integer> {
-  record Report(Machine machine, List<Row> rows) {}
+  @Option(names = "--work", split = ",", description = "Of ${COMPLETION-CANDIDATES}.")
+  List<Work> works = List.of(Work.BARE, Work.WHOLE);
 
-  @Option(names = "--work", split = ",", description = "Only these: ${COMPLETION-CANDIDATES}.")
-  List<Work> works = List.of();
-
-  @Option(names = "--rule", split = ",", description = "Only these: ${COMPLETION-CANDIDATES}.")
-  List<Algorithm> algorithms = List.of();
+  @Option(names = "--rule", split = ",", description = "Of ${COMPLETION-CANDIDATES}.")
+  List<Algorithm> algorithms = List.of(Algorithm.ADAMW);
 
   @Option(
       names = "--size",
       split = ",",
-      description = "These shapes instead: 5000, 400x777, gpt2, resnet50.")
-  List<String> shapes = List.of();
+      description = "Such as 5000, 400x777, gpt2 or resnet50; for sparse work, a table's rows.")
+  List<String> shapes = List.of("30011", "1000003", "resnet50");
 
-  @Option(names = "--threads", split = ",", description = "These thread counts instead.")
-  List<Integer> threads = List.of();
+  @Option(names = "--threads", split = ",", description = "Thread counts.")
+  List<Integer> threads = List.of(1);
 
-  @Option(names = "--peer", split = ",", description = "Only these: pytorch, loop, ceiling.")
-  List<Entrant> peers = List.of();
+  @Option(
+      names = "--peer",
+      split = ",",
+      description = "Who runs beside plain Lanestep, of ${COMPLETION-CANDIDATES}.")
+  List<Entrant> peers = List.of(Entrant.PYTORCH, Entrant.LOOP);
 
-  @Option(names = "--rounds", description = "Timed turns for each contender (${DEFAULT-VALUE}).")
+  @Option(names = "--rounds", description = "Timed turns for each contender and allocation.")
   int rounds = 7;
 
-  @Option(names = "--turn", description = "Milliseconds a turn (${DEFAULT-VALUE}).")
-  int turnMillis = 25;
-
-  @Option(names = "--out", description = "Where JSON and chart go (${DEFAULT-VALUE}).")
-  Path out = Path.of("target", "bench");
+  @Option(names = "--turn", description = "Milliseconds a turn.")
+  int turnMillis = 4;
 
   @Override
-  public Integer call() throws IOException, RunnerException {
-    List<Scenario> scenarios = selected();
-    if (scenarios.isEmpty()) {
-      throw new Refusal("no scenario has that work and rule; see compare --help");
+  public Integer call() throws IOException, InterruptedException {
+    if (rounds < 1 || turnMillis < 1) {
+      throw new Refusal("--rounds and --turn must be at least 1");
     }
-    System.out.println(Machine.current());
-    Contest contest = new Contest(rounds, turnMillis);
-    List<Row> rows = new ArrayList<>();
-    Set<List<Object>> rehearsed = new HashSet<>();
-    List<Entrant> columns = List.of();
-    for (Scenario scenario : scenarios) {
-      List<Entrant> entrants =
-          Entrant.of(scenario).stream().filter(e -> !e.isPeer() || allows(peers, e)).toList();
-      if (!entrants.equals(columns)) {
-        columns = entrants;
-        System.out.println(Table.header(columns));
+    List<Match> matches = new ArrayList<>();
+    for (Work work : works) {
+      for (Algorithm algorithm : algorithms) {
+        for (String shape : shapes) {
+          threads.forEach(n -> matches.add(match(new Scenario(work, algorithm, shape, n))));
+        }
       }
-      if (rehearsed.add(List.of(scenario.work(), scenario.algorithm()))) {
-        contest.run(scenario, entrants); // A rehearsal, in which the JIT meets every contender.
-      }
-      rows.add(contest.run(scenario, entrants));
-      System.out.println(Table.line(rows.get(rows.size() - 1), columns));
     }
-    Json.write(out.resolve("results.json"), new Report(Machine.current(), rows));
-    Chart.draw(rows, out.resolve("throughput.png"));
-    System.out.println("\nWrote results.json and throughput.png to " + out);
+    Contest.Result result =
+        new Contest(List.of(matches), 3, rounds, 1000 * turnMillis, 1500)
+            .runIn(Jvm.of(Jvm.currentHome()).withVectors());
+    System.out.println(result.machine());
+    System.out.println("The time of a call, and that as a multiple of another's time:");
+    Figure.of("", "", result.machine(), result.heats().get(0))
+        .forEach(figure -> System.out.println(figure.line()));
     return 0;
   }
 
-  private List<Scenario> selected() {
-    return Program.SECTIONS.stream()
-        .map(
-            s ->
-                new Program(
-                    s.work(),
-                    s.algorithms(),
-                    shapes.isEmpty() ? s.shapes() : shapes,
-                    threads.isEmpty() ? s.threads() : threads))
-        .flatMap(section -> section.scenarios().stream())
-        .filter(s -> allows(works, s.work()) && allows(algorithms, s.algorithm()))
-        // A shape names a model, not a table, so it applies to sparse work only on request.
-        .filter(s -> s.work() != Work.SPARSE || shapes.isEmpty() || works.contains(Work.SPARSE))
-        .distinct()
-        .toList();
-  }
-
-  private static <T> boolean allows(List<T> filter, T value) {
-    return filter.isEmpty() || filter.contains(value);
+  private Match match(Scenario scenario) {
+    List<Entrant> entrants =
+        Stream.concat(Stream.of(Entrant.LANESTEP), peers.stream())
+            .distinct()
+            .filter(entrant -> entrant.enters(scenario))
+            .toList();
+    if (entrants.size() < 2) {
+      throw new Refusal("none of " + peers + " can do " + scenario.id() + "; name another --peer");
+    }
+    return new Match(scenario, entrants);
   }
 }

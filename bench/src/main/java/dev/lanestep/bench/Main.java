@@ -1,12 +1,11 @@
 package dev.lanestep.bench;
 
 import dev.lanestep.bench.gate.Gate;
-import dev.lanestep.bench.report.Cliffs;
-import dev.lanestep.bench.report.Refusal;
+import dev.lanestep.bench.jvm.Refusal;
+import dev.lanestep.bench.results.Pages;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
-import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -15,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "bench",
     mixinStandardHelpOptions = true,
-    subcommands = CompareCommand.class,
+    subcommands = {CompareCommand.class, PublishCommand.class},
     footer = "jmh ARGUMENTS runs JMH itself.")
 public final class Main {
   private static final String BASELINE = "bench-baseline.json";
@@ -40,21 +39,20 @@ public final class Main {
     System.exit(commandLine.execute(args));
   }
 
-  @Command(
-      description = "Measures the first steps of a JVM, a JVM with all rules in use, and memory.")
-  void cliffs() throws RunnerException {
-    Cliffs.print();
+  @Command(description = "Rewrites the tables and the chart from the data file, measuring nothing.")
+  void pages() throws IOException {
+    new Pages(Path.of("")).write();
   }
 
   @Command(description = "Saves a baseline for the gate.")
   void baseline(@Parameters(paramLabel = "FILE", defaultValue = BASELINE) Path file)
-      throws IOException, RunnerException {
+      throws IOException, InterruptedException {
     Gate.save(file);
   }
 
   @Command(description = "Measures again, and fails if anything has slowed since the baseline.")
   int gate(@Parameters(paramLabel = "FILE", defaultValue = BASELINE) Path file)
-      throws IOException, RunnerException {
+      throws IOException, InterruptedException {
     return Gate.check(file) ? 0 : 1;
   }
 }

@@ -17,11 +17,13 @@ public final class Agreement {
     int length = scenario.work() == Work.SPARSE ? Data.SPARSE_WIDTH : lengths[lengths.length - 1];
     int[] samples = {0, 1, length / 3, length / 2, length - 2, length - 1};
     double[] expected = changes(scenario, contenders.get(0), samples);
+    boolean comparable = entrants.get(0).computesTheUpdate();
     for (int c = 1; c < contenders.size(); c++) {
       Entrant entrant = entrants.get(c);
       double[] actual = changes(scenario, contenders.get(c), samples);
-      double tolerance = entrant == Entrant.BFLOAT16 ? 1e-2 : 1e-3;
-      for (int i = 0; i < samples.length && entrant.computesTheUpdate(); i++) {
+      double tolerance =
+          entrant == Entrant.BFLOAT16 || entrants.get(0) == Entrant.BFLOAT16 ? 1e-2 : 1e-3;
+      for (int i = 0; i < samples.length && comparable && entrant.computesTheUpdate(); i++) {
         if (!(Math.abs(actual[i] - expected[i]) < tolerance * Math.abs(expected[i]))) {
           throw new IllegalStateException(
               "%s: %s moves weight %d by %s, but %s by %s"

@@ -1,80 +1,83 @@
 package dev.lanestep.bench.contender;
 
-import dev.lanestep.NonFinite;
-import dev.lanestep.StatePrecision;
 import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.scenario.Work;
-import java.util.Arrays;
-import java.util.List;
+import java.util.EnumSet;
+import java.util.Locale;
 
-/** The columns of the comparison. */
+/** Who does a scenario's work: Lanestep with one feature in use, or a yardstick. */
 public enum Entrant {
-  /** Unchecked, as PyTorch's step is. */
+  /** An optimizer on plain arrays. */
   LANESTEP,
-  /** The default step, which reads the gradients once more. */
-  CHECKED,
+  /** A call of an updater for each tensor. */
+  UPDATER,
   BFLOAT16,
-  /** Direct buffers in the order of x86 and Arm. This and the next six are a {@link Feature}. */
+  /** Direct buffers in the order of x86 and Arm. */
   BUFFERS,
   BIG_ENDIAN,
   /** Slices of two flat arrays, at unequal offsets. */
   SLICES,
+  /** A {@code float[][]} with rows of 64. */
+  ROWS64,
+  ROWS8,
   /** A group for each tensor. */
   GROUPS,
   CLIP_VALUE,
   /** Every option of the rule that costs arithmetic or state. */
   OPTIONS,
-  UPDATER,
-  /** Checked, after a gradient and then 2,000 steps of zeros, and still on zeros. */
+  /** After a gradient and then 2,000 steps of zeros, and still on zeros. */
   AFTER_ZEROS,
-  /** Checked, after a skipped step. */
-  AFTER_SKIP,
   PYTORCH,
+  /** Plain Java loops that C2 vectorizes, and a bare vector loop for any norm. */
   LOOP,
-  CEILING;
+  /** The loop's loads and stores with one addition each. */
+  CEILING,
+  /** No optimizer, but a trainer's own vector loop in another width than Lanestep's. */
+  TRAINER,
+  /** The trainer's arithmetic as a plain loop. */
+  TRAINER_LOOP;
 
-  public static List<Entrant> of(Scenario scenario) {
-    return Arrays.stream(values()).filter(entrant -> entrant.enters(scenario.work())).toList();
+  public String id() {
+    return name().toLowerCase(Locale.ROOT);
   }
 
-  private boolean enters(Work work) {
+  /** Whether it can do that work. */
+  public boolean enters(Scenario scenario) {
+    Work work = scenario.work();
     return switch (this) {
-      case LANESTEP, PYTORCH -> work != Work.HISTORY && work != Work.FEATURES;
-      case CHECKED -> work != Work.WHOLE; // Which has its norm already.
-      case BFLOAT16 -> work == Work.WHOLE || work == Work.FEATURES;
-      case BUFFERS, BIG_ENDIAN, SLICES, GROUPS, CLIP_VALUE, OPTIONS, UPDATER ->
-          work == Work.FEATURES;
-      case AFTER_ZEROS, AFTER_SKIP -> work == Work.HISTORY;
-      case LOOP, CEILING -> work == Work.BARE || work == Work.WHOLE || work.microBatches > 0;
+      case LANESTEP -> true;
+      case PYTORCH -> work != Work.CHECKED;
+      case UPDATER, AFTER_ZEROS, ROWS64, ROWS8 -> work == Work.BARE || work == Work.CHECKED;
+      default -> work != Work.DOUBLE && work != Work.SPARSE;
     };
   }
 
-  public boolean isPeer() {
-    return this == PYTORCH || this == LOOP || this == CEILING;
+  /** Whether this one's time is worth stating as a multiple of the other's. */
+  public boolean isMeasuredBy(Entrant other) {
+    return switch (this) {
+      case PYTORCH, LOOP, CEILING, TRAINER_LOOP -> false;
+      case TRAINER -> other == TRAINER_LOOP;
+      default -> other != this && EnumSet.of(LANESTEP, PYTORCH, LOOP, CEILING).contains(other);
+    };
   }
 
   /** Whether its weights must agree with the other contenders'. */
   boolean computesTheUpdate() {
-    return this != CEILING && this != AFTER_ZEROS && this != OPTIONS;
+    return switch (this) {
+      case OPTIONS, AFTER_ZEROS, CEILING, TRAINER, TRAINER_LOOP -> false;
+      default -> true;
+    };
   }
 
   public Contender create(Scenario scenario) {
-    boolean sparse = scenario.work() == Work.SPARSE;
     return switch (this) {
-      case PYTORCH -> sparse ? new TorchSparse(scenario) : new TorchDense(scenario);
-      case LOOP -> new PlainJava(scenario, false);
-      case CEILING -> new PlainJava(scenario, true);
-      case LANESTEP ->
-          new Lanestep(
-              scenario,
-              scenario.work() == Work.WHOLE ? NonFinite.FAIL : NonFinite.UNCHECKED,
-              StatePrecision.FULL);
-      case CHECKED -> new Lanestep(scenario, NonFinite.FAIL, StatePrecision.FULL);
-      case BFLOAT16 -> new Lanestep(scenario, NonFinite.FAIL, StatePrecision.BFLOAT16);
-      case BUFFERS, BIG_ENDIAN, SLICES, GROUPS, CLIP_VALUE, OPTIONS, UPDATER ->
-          new Feature(scenario, this);
-      case AFTER_ZEROS -> new Lanestep(scenario, NonFinite.FAIL, StatePrecision.FULL).afterZeros();
-      case AFTER_SKIP -> new Lanestep(scenario, NonFinite.SKIP, StatePrecision.FULL).afterSkip();
+      case PYTORCH ->
+          scenario.work() == Work.SPARSE ? new TorchSparse(scenario) : new TorchDense(scenario);
+      case LOOP, CEILING -> new PlainJava(scenario, this == CEILING);
+      case TRAINER, TRAINER_LOOP -> new Trainer(scenario, this == TRAINER);
+      case UPDATER -> new ByUpdater(scenario);
+      case AFTER_ZEROS -> new ByOptimizer(scenario, this).afterZeros();
+      default -> new ByOptimizer(scenario, this);
     };
   }
 }

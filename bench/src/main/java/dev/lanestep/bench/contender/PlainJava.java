@@ -14,6 +14,9 @@ final class PlainJava implements Contender {
   /** Zeroing follows the update in blocks that are still in cache. */
   private static final int BLOCK = 4096;
 
+  private static final boolean HAS_VECTORS =
+      ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent();
+
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Tensor(float[] p, float[] g, float[] sum, float[][] state) {}
 
@@ -40,6 +43,9 @@ final class PlainJava implements Contender {
     this.threads = scenario.threads();
     this.ceiling = ceiling;
     this.tensors = Arrays.stream(scenario.lengths()).mapToObj(this::tensor).toArray(Tensor[]::new);
+    if (work.takesNorm() && HAS_VECTORS) {
+      VectorLoops.warmUp(scratch -> VectorLoops.sumSquares(scratch, 0, scratch.length));
+    }
   }
 
   private Tensor tensor(int n) {
@@ -52,8 +58,9 @@ final class PlainJava implements Contender {
 
   @Override
   public void step() {
-    if (work == Work.WHOLE) {
-      scale = (float) Math.min(1, Work.CLIP / Math.sqrt(sweep(this::measure)));
+    if (work.takesNorm()) {
+      double limit = work == Work.WHOLE ? Work.CLIP : Double.MAX_VALUE;
+      scale = (float) Math.min(1, limit / Math.sqrt(sweep(PlainJava::measure)));
     }
     for (int i = 0; i < work.microBatches; i++) {
       sweep(i == 0 ? PlainJava::copy : PlainJava::accumulate);
@@ -75,10 +82,9 @@ final class PlainJava implements Contender {
     sweep(this::update);
   }
 
-  private double measure(Tensor t, int from, int to) {
-    // Comparing an array with itself is the JDK's fastest way to merely read it.
-    return ceiling
-        ? Arrays.mismatch(t.g, from, to, t.g, from, to) + 2
+  private static double measure(Tensor t, int from, int to) {
+    return HAS_VECTORS
+        ? VectorLoops.sumSquares(t.g, from, to)
         : PlainLoops.sumSquares(t.g, from, to);
   }
 

@@ -127,6 +127,13 @@ final class PlainLoops {
     return (a + b) + (c + d);
   }
 
+  /** As {@link VectorLoops#blend}. */
+  static void blend(float[] x, float[] y) {
+    for (int i = 0; i < x.length; i++) {
+      y[i] = y[i] * 0.5f + x[i];
+    }
+  }
+
   /** {@code a += g}: accumulation, and the ceiling of a rule without state. */
   static void add(float[] g, float[] a, int from, int to) {
     for (int i = from; i < to; i++) {

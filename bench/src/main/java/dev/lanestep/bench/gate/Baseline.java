@@ -1,9 +1,9 @@
 package dev.lanestep.bench.gate;
 
 import com.fasterxml.jackson.core.JacksonException;
-import dev.lanestep.bench.report.Json;
-import dev.lanestep.bench.report.Machine;
-import dev.lanestep.bench.report.Refusal;
+import dev.lanestep.bench.jvm.Json;
+import dev.lanestep.bench.jvm.Machine;
+import dev.lanestep.bench.jvm.Refusal;
 import dev.lanestep.bench.timing.Row;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,19 +17,19 @@ import org.openjdk.jmh.util.ListStatistics;
 /**
  * What the regression gate measures and compares.
  *
- * @param ratios for each scenario, Lanestep's time over the yardstick's in independent trials
+ * @param ratios for each scenario, Lanestep's time over the yardstick's in each JVM
  */
 record Baseline(Machine machine, Map<String, List<Double>> ratios) {
-  /** A slowdown counts only if it is surely past this, which allows for the JIT's moods. */
-  private static final double MARGIN = 1.10;
+  /** A slowdown counts only if it is past this, and also past the spread between JVMs. */
+  private static final double MARGIN = 1.12;
 
-  private static final double CONFIDENCE = 0.95;
-  private static final int MIN_TRIALS = 3;
+  private static final double CONFIDENCE = 0.98;
+  static final int MIN_JVMS = 3;
 
   /** How much longer a scenario takes than in the baseline, with a confidence interval. */
   record Change(String scenario, double factor, double low, double high) {
     boolean slowed() {
-      return low > MARGIN;
+      return factor > MARGIN && low > 1;
     }
   }
 
@@ -47,7 +47,7 @@ record Baseline(Machine machine, Map<String, List<Double>> ratios) {
     }
     if (baseline == null || !baseline.ratios.values().stream().allMatch(Baseline::usable)) {
       throw new Refusal(
-          file + " needs " + MIN_TRIALS + " positive ratios for each scenario" + remedy);
+          file + " needs " + MIN_JVMS + " positive ratios for each scenario" + remedy);
     }
     if (!baseline.machine.equals(machine)) {
       throw new Refusal(
@@ -60,10 +60,10 @@ record Baseline(Machine machine, Map<String, List<Double>> ratios) {
     return baseline;
   }
 
-  private static boolean usable(List<Double> trials) {
-    return trials != null
-        && trials.size() >= MIN_TRIALS
-        && trials.stream().allMatch(x -> x != null && x > 0 && Double.isFinite(x));
+  private static boolean usable(List<Double> samples) {
+    return samples != null
+        && samples.size() >= MIN_JVMS
+        && samples.stream().allMatch(x -> x != null && x > 0 && Double.isFinite(x));
   }
 
   /** Compares geometric means, with the errors of both sides added in quadrature. */
@@ -82,8 +82,20 @@ record Baseline(Machine machine, Map<String, List<Double>> ratios) {
         .toList();
   }
 
+  /** Whether some scenario was past the margin in every JVM so far, so that more are needed. */
+  boolean suspects(Baseline now) {
+    return now.ratios.keySet().stream()
+        .anyMatch(name -> now.logs(name).getMin() - logs(name).getMean() > Math.log(MARGIN));
+  }
+
+  /** Without the slowest JVM if it can be spared: one accident would widen an interval past use. */
   private ListStatistics logs(String scenario) {
+    List<Double> samples = Objects.requireNonNull(ratios.get(scenario));
     return Row.statistics(
-        Objects.requireNonNull(ratios.get(scenario)).stream().map(Math::log).toList());
+        samples.stream()
+            .sorted()
+            .limit(Math.max(MIN_JVMS, samples.size() - 1))
+            .map(Math::log)
+            .toList());
   }
 }

@@ -1,5 +1,6 @@
 package dev.lanestep.bench.scenario;
 
+import java.nio.FloatBuffer;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 
@@ -27,6 +28,12 @@ public final class Data {
 
   public static float[] refill(float[] gradients) {
     return repeat(GRADIENTS, gradients);
+  }
+
+  public static void refill(FloatBuffer gradients) {
+    for (int at = 0; at < gradients.limit(); at += PERIOD) {
+      gradients.put(at, GRADIENTS, 0, Math.min(PERIOD, gradients.limit() - at));
+    }
   }
 
   public static double[] widen(float[] values) {

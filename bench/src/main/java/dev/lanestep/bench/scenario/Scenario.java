@@ -26,10 +26,18 @@ public record Scenario(Work work, Algorithm algorithm, String shape, int threads
     return Shapes.lengths(shape);
   }
 
+  public Scenario withShape(String other) {
+    return new Scenario(work, algorithm, other, threads);
+  }
+
+  /** The size of the model. */
+  public long weights() {
+    return Arrays.stream(lengths()).asLongStream().sum()
+        * (work == Work.SPARSE ? Data.SPARSE_WIDTH : 1);
+  }
+
   /** The weights that one call updates. */
   public long elements() {
-    return work == Work.SPARSE
-        ? Data.SPARSE_ROWS * Data.SPARSE_WIDTH
-        : Arrays.stream(lengths()).asLongStream().sum();
+    return work == Work.SPARSE ? Data.SPARSE_ROWS * Data.SPARSE_WIDTH : weights();
   }
 }

@@ -49,9 +49,6 @@ public class CheckpointBenchmark {
   @Param("FULL")
   public StatePrecision precision;
 
-  @Param("2")
-  public int threads;
-
   private Optimizer optimizer;
   private Path checkpoint;
   private Path plain;
@@ -73,7 +70,7 @@ public class CheckpointBenchmark {
       }
       builder.add(Parameter.of("layers." + tensor + ".weight", gradient.clone(), gradient));
     }
-    optimizer = builder.threads(threads).build();
+    optimizer = builder.build();
     optimizer.step();
     checkpoint = Files.createTempFile("lanestep", ".safetensors");
     plain = Files.createTempFile("lanestep", ".bytes");

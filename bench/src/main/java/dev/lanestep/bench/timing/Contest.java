@@ -1,73 +1,84 @@
 package dev.lanestep.bench.timing;
 
-import dev.lanestep.bench.contender.Entrant;
-import dev.lanestep.bench.scenario.Scenario;
-import dev.lanestep.bench.scenario.Work;
+import dev.lanestep.bench.jvm.Json;
+import dev.lanestep.bench.jvm.Jvm;
+import dev.lanestep.bench.jvm.Machine;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.EnumMap;
+import java.util.Deque;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.results.IterationResult;
-import org.openjdk.jmh.runner.Runner;
-import org.openjdk.jmh.runner.RunnerException;
-import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
-import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.TimeValue;
-import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Runs scenarios under JMH. They share this JVM, so every figure is taken with all rules in use.
+ * What one new JVM times in its steady state.
  *
- * @param rounds how many timed turns each contender gets
- * @param turnMillis the least length of a turn
+ * @param heats run in order, each warmed up as a whole. The first has the JVM to itself.
+ * @param allocations how often a match is allocated anew, unless it is large
+ * @param rounds how many timed turns each contender gets on each allocation
+ * @param turnMicros the least length of a turn
+ * @param settleMillis how long a heat then runs untimed, for the JIT to finish the code around the
+ *     loops
  */
-public record Contest(int rounds, int turnMillis) {
-  private static final long LARGE = 10_000_000;
+public record Contest(
+    List<List<Match>> heats, int allocations, int rounds, int turnMicros, int settleMillis) {
+  /** What the JIT needs of each contender that Lanestep does not warm up by itself. */
+  private static final int REHEARSAL_TURNS = 80;
 
-  public Row run(Scenario scenario, List<Entrant> entrants) throws RunnerException {
-    return run(scenario, entrants, 0);
+  private static final long REHEARSAL_TURN_NANOS = 500_000;
+
+  /** For each heat, a row for each match and allocation. */
+  public record Result(Machine machine, List<List<Row>> heats) {}
+
+  public Result runIn(Jvm jvm) throws IOException, InterruptedException {
+    return jvm.run(this, Result.class);
   }
 
-  /** With a fork, the scenario has a new JVM to itself. */
-  public Row run(Scenario scenario, List<Entrant> entrants, int forks) throws RunnerException {
-    int warmRounds = scenario.elements() > LARGE ? 1 : forks > 0 ? 30 : 3;
-    var options =
-        options(ContestBenchmark.class, scenario.work() == Work.WHOLE ? "refilledStep" : "step")
-            .param("scenario", scenario.id())
-            .param("entrants", String.join(",", entrants.stream().map(Entrant::name).toList()))
-            .mode(Mode.AverageTime)
-            .forks(forks)
-            .warmupIterations(warmRounds * entrants.size())
-            .warmupTime(TimeValue.milliseconds(turnMillis))
-            .measurementIterations(rounds * entrants.size())
-            .measurementTime(TimeValue.milliseconds(turnMillis));
-    Map<Entrant, List<Double>> nanos = new EnumMap<>(Entrant.class);
-    List<Double> scores = scores(options);
-    for (int turn = 0; turn < scores.size(); turn++) {
-      nanos
-          .computeIfAbsent(entrants.get(turn % entrants.size()), e -> new ArrayList<>())
-          .add(scores.get(turn));
+  /** The new JVM's side of {@link #runIn}. */
+  public static void main(String[] args) throws IOException, InterruptedException {
+    Path file = Path.of(args[0]);
+    Contest contest = Json.read(file, Contest.class);
+    List<List<Row>> heats = new ArrayList<>();
+    for (List<Match> heat : contest.heats) {
+      contest.rehearse(heat);
+      heats.add(contest.time(heat));
     }
-    return new Row(scenario, nanos);
+    Json.write(file, new Result(Machine.current(), heats));
   }
 
-  public static ChainedOptionsBuilder options(Class<?> benchmark, String method) {
-    return new OptionsBuilder()
-        .include(benchmark.getName() + "." + method + "$")
-        .timeUnit(TimeUnit.NANOSECONDS)
-        .verbosity(VerboseMode.SILENT)
-        .shouldFailOnError(true);
+  private List<Row> time(List<Match> heat) throws InterruptedException {
+    List<Row> rows = new ArrayList<>();
+    for (int allocation = 0; allocation < allocations; allocation++) {
+      for (Match match : heat) {
+        if (allocation == 0 || !match.outgrowsCache()) {
+          rows.add(time(match));
+        }
+      }
+    }
+    return rows;
   }
 
-  /** The nanoseconds of every measured iteration, in order. */
-  public static List<Double> scores(ChainedOptionsBuilder options) throws RunnerException {
-    return new Runner(options.build())
-        .runSingle().getBenchmarkResults().stream()
-            .flatMap(fork -> fork.getIterationResults().stream())
-            .map(IterationResult::getPrimaryResult)
-            .map(result -> result.getScore())
-            .toList();
+  private Row time(Match match) throws InterruptedException {
+    try (Field field = new Field(match)) {
+      if (match.scenario().lengths().length > 1) {
+        System.gc(); // Packs each contender's many objects together, as any long run has.
+      }
+      if (!match.rehearsal().equals(match)) {
+        Jit.warmUp(1, () -> field.exercise(REHEARSAL_TURN_NANOS));
+      }
+      return field.time(rounds, 1000L * turnMicros);
+    }
+  }
+
+  private void rehearse(List<Match> heat) throws InterruptedException {
+    Deque<Field> fields = new ArrayDeque<>();
+    heat.stream().map(Match::rehearsal).distinct().forEach(each -> fields.push(new Field(each)));
+    Runnable round = () -> fields.forEach(field -> field.exercise(REHEARSAL_TURN_NANOS));
+    Jit.warmUp(REHEARSAL_TURNS, round);
+    long start = System.nanoTime();
+    while (System.nanoTime() - start < 1_000_000L * settleMillis) {
+      round.run();
+    }
+    fields.forEach(Field::close);
   }
 }

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 import org.openjdk.jmh.util.ListStatistics;
 
 /**
- * The result of a scenario.
+ * The result of a match on one allocation.
  *
  * @param nanos each entrant's time for one call, in each round
  */
@@ -17,6 +17,11 @@ public record Row(Scenario scenario, Map<Entrant, List<Double>> nanos) {
   /** The median time of one call. */
   public double time(Entrant entrant) {
     return median(rounds(entrant));
+  }
+
+  /** The time of one call in the quickest turn. */
+  public double best(Entrant entrant) {
+    return statistics(rounds(entrant)).getMin();
   }
 
   /** How many times longer {@code a} takes than {@code b}: the median over rounds. */

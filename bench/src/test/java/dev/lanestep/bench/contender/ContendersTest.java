@@ -23,9 +23,24 @@ class ContendersTest {
   @ParameterizedTest
   @EnumSource(Algorithm.class)
   void thePlainLoopComputesTheSameUpdate(Algorithm algorithm) {
-    for (Work work : List.of(Work.BARE, Work.WHOLE, Work.ACCUMULATE4)) {
+    for (Work work : List.of(Work.BARE, Work.CHECKED, Work.WHOLE, Work.ACCUMULATE4)) {
       Scenario scenario = new Scenario(work, algorithm, "3x77", 2);
       assertThatCode(() -> compare(scenario, scenario)).doesNotThrowAnyException();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      names = {"PYTORCH"},
+      mode = EnumSource.Mode.EXCLUDE)
+  void everyEntrantAgreesOnTheWorkThatItEnters(Entrant entrant) {
+    for (String id : List.of("bare/adamw/3x128/1", "whole/adamw/3x128/1")) {
+      Scenario scenario = Scenario.parse(id);
+      if (entrant.enters(scenario)) {
+        List<Entrant> pair = List.of(Entrant.LOOP, entrant);
+        List<Contender> field = pair.stream().map(each -> each.create(scenario)).toList();
+        assertThatCode(() -> Agreement.check(scenario, pair, field)).doesNotThrowAnyException();
+      }
     }
   }
 

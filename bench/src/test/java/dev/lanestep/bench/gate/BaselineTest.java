@@ -3,9 +3,9 @@ package dev.lanestep.bench.gate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lanestep.bench.report.Json;
-import dev.lanestep.bench.report.Machine;
-import dev.lanestep.bench.report.Refusal;
+import dev.lanestep.bench.jvm.Json;
+import dev.lanestep.bench.jvm.Machine;
+import dev.lanestep.bench.jvm.Refusal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +36,20 @@ class BaselineTest {
     assertThat(slowed(of(1.3, 1.33, 1.27, 1.31, 1.29))).isTrue();
     assertThat(slowed(of(1.05, 1.06, 1.04, 1.05, 1.05))).isFalse();
     assertThat(slowed(of(0.7, 0.71, 0.69, 0.7, 0.7))).isFalse();
-    assertThat(slowed(of(1.0, 1.0, 3.0, 1.0, 1.0))).as("one noisy trial").isFalse();
+    assertThat(slowed(of(1.0, 1.0, 3.0, 1.0, 1.0))).as("one slow JVM").isFalse();
+    assertThat(slowed(of(0.9, 1.5, 1.0, 1.4, 1.2))).as("within the spread").isFalse();
+  }
+
+  @Test
+  void moreJvmsAreNeededWhileAllLookSlower() {
+    assertThat(STEADY.suspects(of(1.2, 1.3, 1.15))).isTrue();
+    assertThat(STEADY.suspects(of(1.2, 1.3, 1.05))).isFalse();
+  }
+
+  @Test
+  void oneSlowJvmInTheBaselineHidesNothing() {
+    Baseline before = of(1.0, 1.02, 9.0, 1.01, 0.99);
+    assertThat(before.changesTo(of(1.2, 1.22, 1.18, 1.21, 1.19)).get(0).slowed()).isTrue();
   }
 
   @Test

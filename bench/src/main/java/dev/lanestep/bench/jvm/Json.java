@@ -1,4 +1,4 @@
-package dev.lanestep.bench.report;
+package dev.lanestep.bench.jvm;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;

@@ -1,4 +1,4 @@
-package dev.lanestep.bench.report;
+package dev.lanestep.bench.jvm;
 
 /** A mistake of the user's, which is reported by its message alone. */
 public final class Refusal extends RuntimeException {
