@@ -9,6 +9,7 @@ import dev.lanestep.internal.safetensors.SafetensorsReader;
 import dev.lanestep.internal.step.Engine;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Training;
+import dev.lanestep.internal.weights.WeightLocks;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
@@ -375,7 +376,11 @@ public final class Optimizer {
       Engine engine = new Engine(clipNorm, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
       Training training = new Training(members, engine, schedule::rate, workers);
       CheckpointWriter.checkSavable(training);
-      return new Optimizer(training, onNonFinite);
+      Optimizer optimizer = new Optimizer(training, onNonFinite);
+      WeightLocks.share(
+          optimizer.turns,
+          groups.stream().flatMap(group -> group.parameters.stream()).map(p -> p.locks).toList());
+      return optimizer;
     }
   }
 }

@@ -46,6 +46,12 @@ public sealed interface Call extends Serializable {
   /** Loads what matches of the last checkpoint, if there is one, with one tensor renamed in it. */
   record LoadMatching(String tensor) implements Call {}
 
+  /** Saves the weights alone, loses them, and loads them; nothing may come of it. */
+  record ExchangeWeights() implements Call {}
+
+  /** Takes the weights, and nothing else, from the last checkpoint, if there is one. */
+  record LoadWeights() implements Call {}
+
   /** Loads a damaged copy of the last checkpoint, if there is one; it must be refused. */
   record LoadDamaged(int seed) implements Call {}
 

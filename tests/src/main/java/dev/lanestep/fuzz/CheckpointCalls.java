@@ -55,6 +55,14 @@ final class CheckpointCalls {
       driver.restart();
       driver.load(files.scratch());
       reference.restart();
+    } else if (call instanceof Call.ExchangeWeights) {
+      Files.deleteIfExists(files.scratch());
+      driver.saveWeights(files.scratch());
+      loseWeights();
+      driver.loadWeights(files.scratch());
+    } else if (saved != null && call instanceof Call.LoadWeights) {
+      driver.loadWeights(files.checkpoint());
+      reference.restoreWeights(saved);
     } else if (call instanceof Call.Retune retune) {
       retune(Retuning.of(setup, retune.seed()));
     } else if (saved != null && call instanceof Call.LoadMatching matching) {

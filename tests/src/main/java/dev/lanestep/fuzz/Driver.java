@@ -104,6 +104,16 @@ public interface Driver {
     throw new UnsupportedOperationException("retune");
   }
 
+  /** For {@link Feature#FINE_TUNING}: as {@link dev.lanestep.Weights#save}, on all tensors. */
+  default void saveWeights(Path file) throws IOException {
+    throw new UnsupportedOperationException("saveWeights");
+  }
+
+  /** For {@link Feature#FINE_TUNING}: as {@link dev.lanestep.Weights#load}, on all tensors. */
+  default void loadWeights(Path file) throws IOException {
+    throw new UnsupportedOperationException("loadWeights");
+  }
+
   /** For {@link Feature#FINE_TUNING}. */
   default LoadReport loadMatching(Path file) throws IOException {
     throw new UnsupportedOperationException("loadMatching");

@@ -262,11 +262,13 @@ final class Generator {
               new Call.SetRateScale(pick(0.0, 0.3, 0.3, 1.0, 2.0, -1.0, Double.NaN)),
               new Call.ResetState(Dice.pickFrom(random, tensors).name())));
     }
-    if (uses(Feature.CHECKPOINTS) && uses(Feature.FINE_TUNING) && oneIn(3)) {
+    if (uses(Feature.CHECKPOINTS) && uses(Feature.FINE_TUNING) && oneIn(2)) {
       calls.add(
           Dice.<Call>pick(
               random,
               new Call.Retune(seed()),
+              new Call.ExchangeWeights(),
+              new Call.LoadWeights(),
               new Call.LoadMatching(Dice.pickFrom(random, tensors).name())));
     }
     if (uses(Feature.CHECKPOINTS) && oneIn(2)) {

@@ -7,6 +7,7 @@ import dev.lanestep.ParameterGroup;
 import dev.lanestep.RowGradient;
 import dev.lanestep.Schedule;
 import dev.lanestep.StepResult;
+import dev.lanestep.Weights;
 import dev.lanestep.reference.Precision;
 import dev.lanestep.reference.Rate;
 import dev.lanestep.reference.Setup;
@@ -226,6 +227,16 @@ class LanestepDriver implements Driver {
   @Override
   public LoadReport loadMatching(Path file) throws IOException {
     return checked(optimizer.loadMatching(file));
+  }
+
+  @Override
+  public void saveWeights(Path file) throws IOException {
+    Weights.save(file, parameters);
+  }
+
+  @Override
+  public void loadWeights(Path file) throws IOException {
+    Weights.load(file, parameters);
   }
 
   private static LoadReport checked(LoadReport report) {

@@ -112,6 +112,13 @@ public final class ReferenceOptimizer {
     rateScale = other.rateScale;
   }
 
+  /** Takes the weights alone from {@code other}. */
+  public void restoreWeights(ReferenceOptimizer other) {
+    for (int i = 0; i < tensors.size(); i++) {
+      tensor(i).restoreWeights(other.tensor(i));
+    }
+  }
+
   /** As {@link #restart}, with the options of rules and the state's precision of another setup. */
   public void retune(Setup next) {
     boolean bfloat16 = next.settings().statePrecision() == StatePrecision.BFLOAT16;

@@ -124,9 +124,13 @@ public final class ReferenceTensor {
     microBatches.clear();
   }
 
+  void restoreWeights(ReferenceTensor other) {
+    System.arraycopy(other.weights, 0, weights, 0, weights.length);
+  }
+
   /** Takes what a checkpoint holds from {@code other}; the gradient is the trainer's, and stays. */
   void restore(ReferenceTensor other) {
-    System.arraycopy(other.weights, 0, weights, 0, weights.length);
+    restoreWeights(other);
     Arrays.setAll(state, m -> other.state[m].clone());
     microBatches.clear();
     microBatches.addAll(other.microBatches);

@@ -16,11 +16,15 @@ import dev.lanestep.ParameterGroup;
 import dev.lanestep.Rule;
 import dev.lanestep.Schedule;
 import dev.lanestep.Sgd;
+import dev.lanestep.Weights;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -148,6 +152,31 @@ final class SteeringTest {
     optimizer.step(List.of(q));
     optimizer.step(List.of(q));
     assertThat(weights).containsExactly(1, -7);
+  }
+
+  @Test
+  void callsFromAnotherThreadWaitForTheStepUnderWay(@TempDir Path directory) {
+    Path file = directory.resolve("weights.safetensors");
+    List<Background<?>> waiting = new ArrayList<>();
+    Consumer<Optimizer> startOthers =
+        own -> {
+          for (Callable<?> call :
+              List.<Callable<?>>of(
+                  Executors.callable(own::restartSchedule),
+                  Executors.callable(() -> own.setRateScale(2)),
+                  Executors.callable(() -> own.resetState(p)),
+                  () -> own.gradientNorm(p),
+                  () -> {
+                    Weights.save(file, List.of(p));
+                    return Weights.load(file, List.of(p));
+                  })) {
+            waiting.add(Background.start(call));
+            assertThat(waiting.get(waiting.size() - 1).waits()).isTrue();
+          }
+        };
+    calling(startOthers).step(List.of(p));
+    waiting.forEach(Background::result);
+    assertThat(weights).containsExactly(-2, 1);
   }
 
   @Test

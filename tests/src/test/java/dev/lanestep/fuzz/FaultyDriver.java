@@ -49,6 +49,7 @@ final class FaultyDriver extends LanestepDriver {
     SCHEDULE_IS_NOT_RESTARTED("rate: ", STEERING, SCHEDULES),
     RATE_SCALE_IS_NOT_LOADED("rate: ", STEERING, CHECKPOINTS),
     STATE_IS_NOT_RESET("count: ", STEERING),
+    WEIGHTS_ARE_NOT_LOADED("weight: ", FINE_TUNING, CHECKPOINTS),
     OLD_OPTIONS_STAY("report: ", FINE_TUNING, CHECKPOINTS),
     MISSING_TENSOR_IS_RESET("count: ", FINE_TUNING, CHECKPOINTS);
 
@@ -201,6 +202,13 @@ final class FaultyDriver extends LanestepDriver {
   @Override
   public LoadReport retune(Setup next, Path file) throws IOException {
     return super.retune(fault == Fault.OLD_OPTIONS_STAY ? setup : next, file);
+  }
+
+  @Override
+  public void loadWeights(Path file) throws IOException {
+    if (fault != Fault.WEIGHTS_ARE_NOT_LOADED) {
+      super.loadWeights(file);
+    }
   }
 
   @Override

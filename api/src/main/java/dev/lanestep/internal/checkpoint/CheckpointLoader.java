@@ -276,10 +276,12 @@ public final class CheckpointLoader {
       int[] rows = placed.dtype() == Dtype.I32 ? pendingRows.get(array.member()) : null;
       for (int at = 0, count; at < array.length(); at += count) {
         count = Math.min(Tile.LENGTH, array.length() - at);
-        tile.read(data, placed.dtype(), count);
         if (rows == null) {
-          array.write(at, count, tile, training.model.steps(array.member()));
-        } else if (!Arrays.equals(tile.ints, 0, count, rows, at, at + count)) {
+          array.load(data, placed.dtype(), at, count, tile, training.model.steps(array.member()));
+          continue;
+        }
+        tile.read(data, Dtype.I32, count);
+        if (!Arrays.equals(tile.ints, 0, count, rows, at, at + count)) {
           throw SafetensorsReader.changed(); // No checksum covered the first reading of the rows.
         }
       }

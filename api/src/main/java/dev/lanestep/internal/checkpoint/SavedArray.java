@@ -9,6 +9,9 @@ import dev.lanestep.internal.safetensors.SafetensorsWriter;
 import dev.lanestep.internal.safetensors.Tile;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.SparseGradient;
+import dev.lanestep.kernel.Form;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -83,9 +86,18 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
     }
   }
 
-  /** Undoes {@link #read}, for all but rows. If values have to be rounded, the step decides how. */
-  void write(int at, int count, Tile tile, long step) {
-    values().write(dtype == Dtype.F64 ? tile.doubles : tile.floats, at, count, step);
+  /**
+   * Takes elements from a file, for all but rows. If they must be rounded, the step decides how.
+   */
+  void load(InputStream in, Dtype inFile, int at, int count, Tile tile, long step)
+      throws IOException {
+    Memory values = values();
+    if (values.kind == Form.ARRAY) {
+      tile.read(in, inFile, count, values.base, values.start + at);
+    } else {
+      tile.read(in, inFile, count);
+      values.write(dtype == Dtype.F64 ? tile.doubles : tile.floats, at, count, step);
+    }
   }
 
   private Memory values() {
