@@ -21,16 +21,9 @@ public final class Operands {
     Objects.requireNonNull(name, "the parameter's name is null");
     Memory[] arrays = new Memory[state.length];
     for (int i = 0; i < arrays.length; i++) {
-      arrays[i] =
-          matching(name, "state", Objects.requireNonNull(state[i], "state").memory, gradient);
+      arrays[i] = Objects.requireNonNull(state[i], "state").memory;
     }
-    tensor =
-        new Tensor(
-            name,
-            weights == null ? null : matching(name, "weights", weights, gradient),
-            new DenseGradient(gradient),
-            arrays);
-    tensor.checkApart();
+    tensor = tensor(name, weights, gradient, arrays);
   }
 
   /**
@@ -52,12 +45,23 @@ public final class Operands {
     return new Operands(name, null, gradient.memory, state);
   }
 
-  private static Memory matching(String name, String role, Memory memory, Memory gradient) {
+  static Tensor tensor(String name, @Nullable Memory weights, Memory gradient, Memory[] state) {
+    if (weights != null) {
+      checkMatches(name, "weights", weights, gradient);
+    }
+    for (Memory array : state) {
+      checkMatches(name, "state", array, gradient);
+    }
+    Tensor tensor = new Tensor(name, weights, new DenseGradient(gradient), state);
+    tensor.checkApart();
+    return tensor;
+  }
+
+  private static void checkMatches(String name, String role, Memory memory, Memory gradient) {
     if (memory.type != gradient.type || memory.length != gradient.length) {
       throw Arguments.refusal(
           "parameter \"%s\" has %s of %d %ss but a gradient of %d %ss",
           name, role, memory.length, memory.type, gradient.length, gradient.type);
     }
-    return memory;
   }
 }

@@ -2,6 +2,7 @@ package dev.lanestep;
 
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Encoding;
+import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.step.Caller;
 import dev.lanestep.internal.step.Engine;
@@ -29,7 +30,6 @@ public final class Updater {
   /** The largest gradient scale that a call takes. */
   public static final double MAX_GRADIENT_SCALE = 1e9;
 
-  private static final String UNNAMED = "unnamed";
   private static final int SLOTS =
       Integer.highestOneBit(4 * Runtime.getRuntime().availableProcessors());
 
@@ -100,15 +100,13 @@ public final class Updater {
   /** As {@link #apply(long, double, double, List)}, on whole arrays. */
   public boolean apply(
       long step, double rate, float[] weights, float[] gradient, float[]... state) {
-    return apply(
-        step, rate, Operands.of(UNNAMED, Span.of(weights), Span.of(gradient), spans(state)));
+    return step(step, rate, 1, unnamed(Memory.ofArray("weights", weights), gradient, state));
   }
 
   /** As {@link #apply(long, double, double, List)}, on whole arrays. */
   public boolean apply(
       long step, double rate, double[] weights, double[] gradient, double[]... state) {
-    return apply(
-        step, rate, Operands.of(UNNAMED, Span.of(weights), Span.of(gradient), spans(state)));
+    return step(step, rate, 1, unnamed(Memory.ofArray("weights", weights), gradient, state));
   }
 
   /** As {@link #apply(long, double, double, List)}, with the gradients unscaled. */
@@ -129,6 +127,15 @@ public final class Updater {
    *     rule or share memory
    */
   public boolean apply(long step, double rate, double gradientScale, List<Operands> operands) {
+    Tensor[] tensors = new Tensor[operands.size()];
+    int count = 0;
+    for (Operands each : operands) {
+      tensors[count++] = each.tensor;
+    }
+    return step(step, rate, gradientScale, tensors);
+  }
+
+  private boolean step(long step, double rate, double gradientScale, Tensor... tensors) {
     if (step < 1) {
       throw Arguments.refusal("steps count from 1, but this one is %d", step);
     }
@@ -136,11 +143,6 @@ public final class Updater {
       throw Arguments.refusal("the gradient scale must be from 0 to 1e9, but is %s", gradientScale);
     }
     Arguments.checkRate(rate, step);
-    Tensor[] tensors = new Tensor[operands.size()];
-    int count = 0;
-    for (Operands each : operands) {
-      tensors[count++] = each.tensor;
-    }
     int slot = (int) Thread.currentThread().getId() & (SLOTS - 1);
     Caller spare = idle.getAndSet(slot, null);
     Caller caller = spare != null ? spare : new Caller(engine, recipe, threads);
@@ -162,20 +164,19 @@ public final class Updater {
    * @see Operands#withoutWeights
    */
   public boolean update(long step, double rate, float[] gradient, float[]... state) {
-    return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
+    return step(step, rate, 1, unnamed(null, gradient, state));
   }
 
   /** As {@link #update(long, double, float[], float[]...)}, in double precision. */
   public boolean update(long step, double rate, double[] gradient, double[]... state) {
-    return apply(step, rate, Operands.withoutWeights(UNNAMED, Span.of(gradient), spans(state)));
+    return step(step, rate, 1, unnamed(null, gradient, state));
   }
 
-  private static Span[] spans(Object[] arrays) {
-    Span[] spans = new Span[arrays.length];
-    for (int i = 0; i < spans.length; i++) {
-      spans[i] =
-          arrays[i] instanceof float[] floats ? Span.of(floats) : Span.of((double[]) arrays[i]);
+  private static Tensor unnamed(@Nullable Memory weights, Object gradient, Object[] state) {
+    Memory[] arrays = new Memory[state.length];
+    for (int i = 0; i < arrays.length; i++) {
+      arrays[i] = Memory.ofArray("state", state[i]);
     }
-    return spans;
+    return Operands.tensor("unnamed", weights, Memory.ofArray("gradient", gradient), arrays);
   }
 }

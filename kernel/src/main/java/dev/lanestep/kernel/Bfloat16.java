@@ -23,12 +23,20 @@ public final class Bfloat16 {
 
   /** The value in the half that a left shift by 0 or 16 brings to the top. */
   public static float widen(int word, int shift) {
-    return Float.intBitsToFloat((word << shift) & HIGH);
+    return Float.intBitsToFloat(widenBits(word, shift));
+  }
+
+  public static int widenBits(int word, int shift) {
+    return (word << shift) & HIGH;
   }
 
   /** The word with one half replaced. Each half takes its own half of the noise. */
   public static int narrow(int word, int shift, float value, int noise) {
-    int bits = (Float.floatToRawIntBits(value) + ((noise << shift) >>> 16)) & HIGH;
+    return narrowBits(word, shift, Float.floatToRawIntBits(value), noise);
+  }
+
+  public static int narrowBits(int word, int shift, int value, int noise) {
+    int bits = (value + ((noise << shift) >>> 16)) & HIGH;
     return (word & ~(HIGH >>> shift)) | (bits >>> shift);
   }
 

@@ -26,6 +26,9 @@ public final class Form {
   /** State below its {@link Adjustments#thresholds} is stored as zero. */
   public static final long FLUSHES = 1 << 6;
 
+  /** Some array of state does not start at 0. Otherwise, one register serves them all. */
+  public static final long STATE_OFFSETS = 1 << 7;
+
   /** The bit of the loop's first option. */
   public static final long OPTION = 1 << 8;
 
@@ -43,7 +46,10 @@ public final class Form {
   /** It is the first array of state, alone in an {@code int[]}. */
   public static final int FOLDED = 5;
 
-  /** Its base is an array of equally long arrays. Only elementwise loops take it. */
+  /**
+   * Its base is an array of equally long arrays. Only elementwise loops take it, and two such
+   * operands only at one offset.
+   */
   public static final int ROWS = 3;
 
   /** No loop takes it, so it has to be copied. */

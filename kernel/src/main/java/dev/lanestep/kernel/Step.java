@@ -17,6 +17,9 @@ public interface Step {
   /** The loop an element at a time. */
   Kernel scalar(long form);
 
-  /** The loop in lanes, which needs the Vector API. */
+  /**
+   * The loop in lanes, which needs the Vector API, and must be {@linkplain Kernel#specialize
+   * specialized}.
+   */
   Kernel vector(long form);
 }

@@ -146,7 +146,7 @@ class DerivedKernelsTest {
 
     /** The expectation grows an element at a time, so it owes nothing to any loop's bounds. */
     void compare(int stride) throws Throwable {
-      for (int[] at : new int[][] {{0, 0}, {12, 5}}) {
+      for (int[] at : new int[][] {{0, 0}, {12, variant.first == ROWS ? 12 : 5}}) {
         List<Memory> expected = memory();
         for (int length = 0; length <= MAX_LENGTH; length++) {
           if (length % stride == 0) {
@@ -174,7 +174,7 @@ class DerivedKernelsTest {
       do {
         long before = threads.getCurrentThreadAllocatedBytes();
         for (int length = 0; length <= MAX_LENGTH; length++) {
-          run(memory, state, length % 13, length % 6, length);
+          run(memory, state, length % 13, length % 13, length);
         }
         garbage = threads.getCurrentThreadAllocatedBytes() - before;
       } while (garbage > 0 && System.nanoTime() < deadline);

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,6 @@ public final class Loop {
   /** On average, one call in so many elements is looked at. It is a power of two. */
   private static final int ELEMENTS_PER_INSPECTION = 1 << 16;
 
-  /** Below this, copying to tiles costs more than it gains. */
-  private static final int SHORT = 16;
-
   private static final ClassValue<Map<Long, Loop>> BY_FORM =
       new ClassValue<>() {
         @Override
@@ -38,27 +36,20 @@ public final class Loop {
   final Step example;
   final long form;
 
-  /** The same loop on arrays, for tiles. It may be this one. */
+  /** The same loop on arrays. It may be this one. */
   private final Loop inArrays;
 
-  private final Kernel scalar;
-  private final Kernel scalarWithOneOffset;
+  private final ScalarLoop scalar;
   private final WarmUp warmUp;
+  private final Race raceInPlace = new Race();
+  private final Race raceInTiles = new Race();
   volatile @Nullable Kernel vector;
 
   private Loop(Step example, long form) {
     this.example = example;
     this.form = form;
-    if (form == Form.inArrays(form)) {
-      inArrays = this;
-      scalar = specialize(example.scalar(form));
-      scalarWithOneOffset =
-          example.isElementwise() ? specialize(example.scalar(form | Form.ONE_OFFSET)) : scalar;
-    } else {
-      inArrays = of(example, Form.inArrays(form));
-      scalar = inArrays.scalar;
-      scalarWithOneOffset = inArrays.scalarWithOneOffset;
-    }
+    inArrays = form == Form.inArrays(form) ? this : of(example, Form.inArrays(form));
+    scalar = inArrays == this ? new ScalarLoop(example, form) : inArrays.scalar;
     warmUp = new WarmUp(this);
   }
 
@@ -74,32 +65,28 @@ public final class Loop {
     return Objects.requireNonNull(known.get(whole));
   }
 
-  /** As {@link #of}, but quicker if it is the same as last time. */
-  public static Loop again(@Nullable Loop last, Step example, long form) {
-    return last != null
-            && last.form == (form | example.options())
-            && last.example.getClass() == example.getClass()
-        ? last
-        : of(example, form);
+  /** Whether {@link #of} would return this loop. */
+  public boolean serves(Step step, long otherForm) {
+    return form == (otherForm | step.options()) && example.getClass() == step.getClass();
   }
 
   /** The part of a form that says how these operands are stored. */
   public static long layout(Memory first, Memory second, Memory[] state) {
     long form = first.type.form | Form.operand(0, first.kind) | Form.operand(1, second.kind);
     for (int i = 0; i < state.length; i++) {
-      form |= Form.operand(2 + i, state[i].kind);
+      form |= Form.operand(2 + i, state[i].kind) | (state[i].start == 0 ? 0 : Form.STATE_OFFSETS);
     }
     return form;
   }
 
-  /** Whether calls now run in lanes. */
+  /** Whether the loop has its vector kernel, or is of a form that has none. */
   public boolean isVector() {
-    return vector != null || (!warmUp.isPossible() && inArrays.vector != null);
+    return vector != null || (!warmUp.isPossible() && BackendChoice.get().vector());
   }
 
   /**
    * Runs on some elements, which start at {@code at} in all but the second operand. A loop that is
-   * not elementwise takes at most a chunk.
+   * not elementwise takes at most a chunk, and an array as its second operand.
    */
   public double run(
       Step step,
@@ -111,20 +98,13 @@ public final class Loop {
       Memory[] state,
       int count,
       Tiles tiles) {
-    Kernel kernel = vector;
-    if (kernel == null && inArrays == this) {
-      boolean oneOffset = first.start + at == second.start + secondAt;
-      for (Memory array : state) {
-        oneOffset &= array.start == first.start;
-      }
-      kernel =
-          oneOffset ? scalarWithOneOffset : count < SHORT || !step.isElementwise() ? scalar : null;
-    }
-    return kernel == null
-        ? runInTiles(
-            step, adjustments, first, at, second, secondAt, state, count, tiles.of(first.type))
-        : call(
-            kernel,
+    Kernel lanes = vector;
+    boolean due = isDue(count);
+    try {
+      if (lanes != null && (count < Race.LONG || !step.isElementwise())) {
+        return runVector(
+            lanes,
+            due,
             step,
             adjustments,
             first.base,
@@ -134,21 +114,50 @@ public final class Loop {
             state,
             at,
             count);
+      } else if (!step.isElementwise() && inArrays != this) {
+        requestIf(due);
+        Memory tile = tiles.of(first.type).first();
+        first.read(at, count, tile.base);
+        return inArrays.run(step, adjustments, tile, 0, second, secondAt, state, count, tiles);
+      }
+      return runEither(
+          lanes, due, step, adjustments, first, at, second, secondAt, state, count, tiles);
+    } catch (Throwable e) {
+      throw unchecked(e);
+    }
   }
 
   /** Runs a loop of two arrays, which needs no tiles. */
   public double run(Step step, Object first, int firstAt, Object second, int secondAt, int count) {
-    Kernel kernel = onArrays(firstAt == secondAt);
-    return call(
-        kernel, step, Adjustments.NONE, first, firstAt, second, secondAt, Memory.NONE, 0, count);
+    Kernel lanes = vector;
+    boolean due = isDue(count);
+    try {
+      if (lanes != null) {
+        return runVector(
+            lanes,
+            due,
+            step,
+            Adjustments.NONE,
+            first,
+            firstAt,
+            second,
+            secondAt,
+            Memory.NONE,
+            0,
+            count);
+      }
+      requestIf(due);
+      return (firstAt == secondAt ? scalar.withOneOffset : scalar.withAnyOffsets)
+          .run(step, Adjustments.NONE, first, firstAt, second, secondAt, Memory.NONE, 0, count);
+    } catch (Throwable e) {
+      throw unchecked(e);
+    }
   }
 
-  private Kernel onArrays(boolean oneOffset) {
-    Kernel kernel = vector;
-    return kernel != null ? kernel : oneOffset ? scalarWithOneOffset : scalar;
-  }
-
-  private double runInTiles(
+  /** Runs on the faster kernel, after a half on each if a vote is wanted. */
+  private double runEither(
+      @Nullable Kernel lanes,
+      boolean due,
       Step step,
       Adjustments adjustments,
       Memory first,
@@ -157,65 +166,65 @@ public final class Loop {
       int secondAt,
       Memory[] state,
       int count,
-      Tiles.OfType tiles) {
-    if (isDue(count)) {
-      warmUp.request();
+      Tiles tiles)
+      throws Throwable {
+    boolean oneOffset = ScalarLoop.haveOneOffset(first, at, second, secondAt, state);
+    Kernel plain = inArrays == this ? scalar.inPlace(step, oneOffset, count) : null;
+    Race race = plain != null ? raceInPlace : raceInTiles;
+    requestIf(due && lanes == null);
+    boolean votes = due && lanes != null && race.wantsVote();
+    int half = Math.min(count / 2, Race.MAX_HALF);
+    boolean inLanes = votes ? ThreadLocalRandom.current().nextBoolean() : !race.favorsScalar();
+    long otherNanos = 0;
+    double sum = 0;
+    for (int turn = votes ? 0 : 2, done = 0; done < count; turn++) {
+      int n = turn < 2 ? half : count - done;
+      long began = turn < 2 ? System.nanoTime() : 0;
+      int from = at + done;
+      int secondFrom = secondAt + done;
+      if (lanes != null && inLanes) {
+        runVector(
+            lanes,
+            due && turn == 2,
+            step,
+            adjustments,
+            first.base,
+            first.start + from,
+            second.base,
+            second.start + secondFrom,
+            state,
+            from,
+            n);
+      } else if (plain != null) {
+        sum =
+            plain.run(
+                step,
+                adjustments,
+                first.base,
+                first.start + from,
+                second.base,
+                second.start + secondFrom,
+                state,
+                from,
+                n);
+      } else {
+        scalar.runInTiles(step, adjustments, first, from, second, secondFrom, state, n, tiles);
+      }
+      long nanos = turn < 2 ? System.nanoTime() - began : 0;
+      if (turn == 1) {
+        race.vote(inLanes ? otherNanos : nanos, inLanes ? nanos : otherNanos);
+      }
+      otherNanos = nanos;
+      inLanes = turn == 0 ? !inLanes : !race.favorsScalar();
+      done += n;
     }
-    Object firstTile = tiles.first().base;
-    if (!step.isElementwise()) { // Its second operand is scratch space.
-      first.read(at, count, firstTile);
-      return inArrays.call(
-          inArrays.onArrays(false),
-          step,
-          adjustments,
-          firstTile,
-          0,
-          second.base,
-          second.start + secondAt,
-          state,
-          at,
-          count);
-    }
-    boolean same = first == second && at == secondAt;
-    Object secondTile = same ? firstTile : tiles.second().base;
-    for (int done = 0, n; done < count; done += n) {
-      n = Math.min(Tiles.LENGTH, count - done);
-      first.read(at + done, n, firstTile);
-      if (!same) {
-        second.read(secondAt + done, n, secondTile);
-      }
-      for (int i = 0; i < state.length; i++) {
-        state[i].read(at + done, n, tiles.state()[i].base);
-      }
-      inArrays.call(
-          inArrays.onArrays(true),
-          step,
-          adjustments,
-          firstTile,
-          0,
-          secondTile,
-          0,
-          tiles.state(),
-          0,
-          n);
-      if (step.writes(0)) {
-        first.write(firstTile, at + done, n, adjustments.step());
-      }
-      if (step.writes(1) || (form & Form.ZEROES) != 0) {
-        second.write(secondTile, secondAt + done, n, adjustments.step());
-      }
-      for (int i = 0; i < state.length && step.writes(2); i++) {
-        state[i].write(tiles.state()[i].base, at + done, n, adjustments.step());
-      }
-    }
-    return 0;
+    return sum;
   }
 
-  /**
-   * Now and then, it has a busy scalar kernel relieved, or checks that a vector one is compiled.
-   */
-  private double call(
-      Kernel kernel,
+  /** If it {@code inspects}, a kernel that allocates is found to have lost its compiled code. */
+  private double runVector(
+      Kernel lanes,
+      boolean inspects,
       Step step,
       Adjustments adjustments,
       Object first,
@@ -224,25 +233,28 @@ public final class Loop {
       int secondAt,
       Operand[] state,
       int stateAt,
-      int count) {
-    boolean watches = false;
-    if (isDue(count)) {
-      watches = kernel == vector;
-      warmUp.request();
-    }
-    long garbage = watches ? WarmUp.allocatedBytes() : 0;
-    double sum;
-    try {
-      sum = kernel.run(step, adjustments, first, firstAt, second, secondAt, state, stateAt, count);
-    } catch (RuntimeException | Error e) {
-      throw e;
-    } catch (Throwable e) {
-      throw new LinkageError("a kernel throws nothing that is checked", e);
-    }
-    if (watches && WarmUp.allocatedBytes() != garbage) {
+      int count)
+      throws Throwable {
+    long garbage = inspects ? WarmUp.allocatedBytes() : 0;
+    double sum =
+        lanes.run(step, adjustments, first, firstAt, second, secondAt, state, stateAt, count);
+    if (inspects && WarmUp.allocatedBytes() != garbage) {
       warmUp.demote();
     }
     return sum;
+  }
+
+  private void requestIf(boolean due) {
+    if (due) {
+      warmUp.request();
+    }
+  }
+
+  private static RuntimeException unchecked(Throwable thrown) {
+    if (thrown instanceof Error error) {
+      throw error;
+    }
+    return thrown instanceof RuntimeException e ? e : new IllegalStateException(thrown);
   }
 
   /** By chance, as a counter would be a line of cache that all threads write. */
@@ -251,12 +263,14 @@ public final class Loop {
         && (ThreadLocalRandom.current().nextInt() & (ELEMENTS_PER_INSPECTION - 1)) < count;
   }
 
-  /** Gives a kernel a compilation of its own, unless the class loader keeps its bytes to itself. */
-  static Kernel specialize(Kernel kernel) {
+  /**
+   * Gives a kernel a compilation of its own; empty if the class loader keeps its bytes to itself.
+   */
+  static Optional<Kernel> specialize(Kernel kernel) {
     Class<?> type = kernel.getClass();
     try (InputStream file =
         type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
-      return file == null ? kernel : kernel.specialize(file.readAllBytes());
+      return file == null ? Optional.empty() : Optional.of(kernel.specialize(file.readAllBytes()));
     } catch (IOException | ReflectiveOperationException e) {
       throw new LinkageError("cannot copy " + type, e);
     }

@@ -36,7 +36,10 @@ final class WarmUp implements Runnable {
   private static final int[] LENGTHS = {1, 64, 639};
 
   private static final int ROW_WIDTH = 131;
-  private static final int ROWS = 6;
+  private static final int ROWS = 13;
+
+  /** A kernel that loses its code this often has a path that the JIT does not compile. */
+  private static final int MAX_PROMOTIONS = 12;
 
   private static final ScheduledThreadPoolExecutor THREAD =
       new ScheduledThreadPoolExecutor(1, new Daemons("lanestep-warm-up"));
@@ -59,6 +62,7 @@ final class WarmUp implements Runnable {
   // Of the warm-up thread alone.
   private @Nullable Kernel kernel;
   private int bursts;
+  private int promotions;
 
   WarmUp(Loop loop) {
     this.loop = loop;
@@ -71,7 +75,7 @@ final class WarmUp implements Runnable {
     possible = reachable && choice.vector();
     pending = possible && !choice.forced();
     if (possible && choice.forced()) {
-      loop.vector = Loop.specialize(loop.example.vector(loop.form));
+      loop.vector = newKernel();
     }
   }
 
@@ -112,9 +116,12 @@ final class WarmUp implements Runnable {
   public void run() {
     try {
       if (kernel == null) {
-        kernel = Loop.specialize(loop.example.vector(loop.form));
+        kernel = newKernel();
       }
-      if (isCompiledAfterBurst(kernel)) {
+      if (promotions == MAX_PROMOTIONS) {
+        giveUp("its compiled code does not last", null);
+      } else if (isCompiledAfterBurst(kernel)) {
+        promotions++;
         bursts = 0;
         loop.vector = kernel;
       } else if (++bursts < MAX_BURSTS) {
@@ -125,6 +132,12 @@ final class WarmUp implements Runnable {
     } catch (Throwable e) {
       giveUp("it threw " + e, e);
     }
+  }
+
+  private Kernel newKernel() {
+    return Loop.specialize(loop.example.vector(loop.form))
+        .orElseThrow(
+            () -> new IllegalStateException("Lanestep's class files cannot be read as resources"));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It reports its own failure.
@@ -142,14 +155,14 @@ final class WarmUp implements Runnable {
     Arrays.setAll(state, i -> scratch(2 + i));
     Object first = scratch(0).base;
     Object second = scratch(1).base;
-    for (int call = 0; call < CALLS_PER_BURST; call++) {
+    for (int call = 0, clean = 0; call < CALLS_PER_BURST; call++) {
       long before = allocatedBytes();
       for (int length : LENGTHS) {
-        int at = call % 16;
-        candidate.run(
-            loop.example, Adjustments.NONE, first, at, second, 16 - at, state, at, length);
+        int at = call % 2 * 1000 + call % 16; // Folded state has two halves to show.
+        candidate.run(loop.example, Adjustments.NONE, first, at, second, at, state, at, length);
       }
-      if (before >= 0 && allocatedBytes() == before) {
+      clean = before >= 0 && allocatedBytes() == before ? clean + 1 : 0;
+      if (clean == 16) {
         return true;
       }
     }

@@ -10,12 +10,12 @@ final class ArrayMemory extends Memory {
 
   @Override
   public void read(int at, int count, Object tile) {
-    System.arraycopy(base, start + at, tile, 0, count);
+    ElementType.copy(base, start + at, tile, 0, count);
   }
 
   @Override
   public void write(Object tile, int at, int count, long step) {
-    System.arraycopy(tile, 0, base, start + at, count);
+    ElementType.copy(tile, 0, base, start + at, count);
   }
 
   @Override

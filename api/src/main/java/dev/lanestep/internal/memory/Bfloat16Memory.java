@@ -3,9 +3,13 @@ package dev.lanestep.internal.memory;
 import dev.lanestep.kernel.Bfloat16;
 import dev.lanestep.kernel.Form;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** State in {@link Bfloat16}, which is read and written as floats. */
 final class Bfloat16Memory extends Memory {
+  /** Below this, converting an element at a time is faster than copying. */
+  private static final int SHORT = 48;
+
   private final int[] words;
   private final long seed;
   private final int pairedShift;
@@ -37,28 +41,69 @@ final class Bfloat16Memory extends Memory {
 
   @Override
   public void read(int at, int count, Object tile) {
-    float[] values = (float[]) tile;
-    for (int done = 0, end; done < count; done = end) {
-      end = done + inOneHalf(at + done, count - done);
-      int offset = word(at + done) - done;
+    unpack(at, count, (float[]) tile, null);
+  }
+
+  @Override
+  public void read(int at, int count, Object tile, Tiles scratch) {
+    unpack(at, count, (float[]) tile, count < SHORT ? null : scratch.bits);
+  }
+
+  private void unpack(int at, int count, float[] values, @Nullable BitTiles scratch) {
+    for (int done = 0, n; done < count; done += n) {
+      n = inOneHalf(at + done, count - done);
+      int first = word(at + done);
       int shift = shift(at + done);
-      for (int i = done; i < end; i++) {
-        values[i] = Bfloat16.widen(words[offset + i], shift);
+      if (scratch == null) {
+        for (int i = 0; i < n; i++) {
+          values[done + i] = Bfloat16.widen(words[first + i], shift);
+        }
+      } else {
+        System.arraycopy(words, first, scratch.bits, 0, n);
+        widen(scratch.bits, shift, n);
+        scratch.toFloats(values, done, n);
       }
     }
   }
 
   @Override
   public void write(Object tile, int at, int count, long step) {
-    float[] values = (float[]) tile;
-    int noise = noiseKey(step) + at * Bfloat16.NOISE_STRIDE;
-    for (int done = 0, end; done < count; done = end) {
-      end = done + inOneHalf(at + done, count - done);
-      int offset = word(at + done) - done;
+    pack((float[]) tile, at, count, step, null);
+  }
+
+  @Override
+  public void write(Object tile, int at, int count, long step, Tiles scratch) {
+    pack((float[]) tile, at, count, step, count < SHORT ? null : scratch.bits);
+  }
+
+  private void pack(float[] values, int at, int count, long step, @Nullable BitTiles scratch) {
+    for (int done = 0, n; done < count; done += n) {
+      n = inOneHalf(at + done, count - done);
+      int first = word(at + done);
       int shift = shift(at + done);
-      for (int i = done; i < end; i++, noise += Bfloat16.NOISE_STRIDE) {
-        words[offset + i] = Bfloat16.narrow(words[offset + i], shift, values[i], noise);
+      int noise = noiseKey(step) + (at + done) * Bfloat16.NOISE_STRIDE;
+      if (scratch == null) {
+        for (int i = 0; i < n; i++, noise += Bfloat16.NOISE_STRIDE) {
+          words[first + i] = Bfloat16.narrow(words[first + i], shift, values[done + i], noise);
+        }
+      } else {
+        scratch.fromFloats(values, done, n);
+        System.arraycopy(words, first, scratch.words, 0, n);
+        narrow(scratch.words, shift, scratch.bits, noise, n);
+        System.arraycopy(scratch.words, 0, words, first, n);
       }
+    }
+  }
+
+  private static void widen(int[] bits, int shift, int count) {
+    for (int i = 0; i < count; i++) {
+      bits[i] = Bfloat16.widenBits(bits[i], shift);
+    }
+  }
+
+  private static void narrow(int[] words, int shift, int[] bits, int noise, int count) {
+    for (int i = 0; i < count; i++) {
+      words[i] = Bfloat16.narrowBits(words[i], shift, bits[i], noise + BitTiles.NOISE[i]);
     }
   }
 

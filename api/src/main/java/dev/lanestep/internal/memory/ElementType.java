@@ -38,6 +38,15 @@ public enum ElementType {
     return this == FLOAT ? new float[length] : new double[length];
   }
 
+  /** With the types spelt out, or the JIT would call a stub that finds them at every copy. */
+  static void copy(Object source, int sourceAt, Object target, int targetAt, int count) {
+    if (source instanceof float[] floats) {
+      System.arraycopy(floats, sourceAt, (float[]) target, targetAt, count);
+    } else {
+      System.arraycopy((double[]) source, sourceAt, (double[]) target, targetAt, count);
+    }
+  }
+
   static double get(Object array, int index) {
     return array instanceof float[] floats ? floats[index] : ((double[]) array)[index];
   }

@@ -3,7 +3,6 @@ package dev.lanestep.internal.memory;
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.kernel.Form;
 import dev.lanestep.kernel.Operand;
-import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.util.Arrays;
 import java.util.Objects;
@@ -35,7 +34,7 @@ public abstract class Memory extends Operand {
 
   /** A whole {@code float[]} or {@code double[]}; {@code what} names it in a refusal. */
   public static Memory ofArray(String what, Object array) {
-    return ofSlice(what, array, 0, lengthOf(what, array));
+    return new ArrayMemory(Form.ARRAY, array, 0, lengthOf(what, array));
   }
 
   public static Memory ofSlice(String what, Object array, int offset, int length) {
@@ -63,7 +62,7 @@ public abstract class Memory extends Operand {
     if (array == null) {
       throw new NullPointerException(what + ": the array is null");
     }
-    return Array.getLength(array);
+    return array instanceof float[] floats ? floats.length : ((double[]) array).length;
   }
 
   /** Copies elements, as they are stored, to the start of a tile. */
@@ -71,6 +70,25 @@ public abstract class Memory extends Operand {
 
   /** Undoes {@link #read}. If values have to be rounded, the step count decides how. */
   public abstract void write(Object tile, int at, int count, long step);
+
+  /** As the other {@code read}, for at most {@link Tiles#LENGTH} elements, and perhaps faster. */
+  public void read(int at, int count, Object tile, Tiles scratch) {
+    read(at, count, tile);
+  }
+
+  /** As the other {@code write}, for at most {@link Tiles#LENGTH} elements, and perhaps faster. */
+  public void write(Object tile, int at, int count, long step, Tiles scratch) {
+    write(tile, at, count, step);
+  }
+
+  /**
+   * Starts to fetch memory that is scattered, which the hardware cannot foresee.
+   *
+   * @return how many of these elements to work on before asking again
+   */
+  public int prefetch(int at, int count) {
+    return count;
+  }
 
   abstract double stored(int at);
 

@@ -1,17 +1,26 @@
 package dev.lanestep.internal.memory;
 
 import dev.lanestep.internal.Arguments;
+import dev.lanestep.kernel.Chunks;
 import dev.lanestep.kernel.Form;
 import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** Equally long arrays, as one tensor. */
 final class RowMemory extends Memory {
+  /** A tensor that stays in cache gains nothing from a prefetch, and nor does a long row. */
+  private static final int MIN_PREFETCHED_LENGTH = 1 << 18;
+
+  private static final int MAX_PREFETCHED_WIDTH = 512;
+
   /** A copy of the caller's array of rows, which no other thread can change during a step. */
   private final Object[] rows;
 
   private final Object[] original;
   private final int width;
+
+  @SuppressWarnings("UnusedVariable")
+  private double prefetched;
 
   private RowMemory(Object[] rows, Object[] original, ElementType type, int width) {
     super(Form.ROWS, rows, 0, type, rows.length * width);
@@ -43,10 +52,29 @@ final class RowMemory extends Memory {
   }
 
   @Override
+  public int prefetch(int at, int count) {
+    if (length < MIN_PREFETCHED_LENGTH || width > MAX_PREFETCHED_WIDTH) {
+      return count;
+    }
+    int n = Math.min(count, Chunks.MAX);
+    double sum = 0;
+    for (int column = 0, line = 64 / type.bytes; column < width + line - 1; column += line) {
+      for (int row = at / width, last = (at + n - 1) / width; row <= last; row++) {
+        sum += ElementType.get(rows[row], Math.min(column, width - 1));
+      }
+    }
+    if (sum
+        == Math.PI) { // Nearly never, so threads share no written line; but the reads must stay.
+      prefetched = sum;
+    }
+    return n;
+  }
+
+  @Override
   public void read(int at, int count, Object tile) {
     for (int done = 0, row = at / width, column = at % width; done < count; column = 0) {
       int n = Math.min(count - done, width - column);
-      System.arraycopy(rows[row++], column, tile, done, n);
+      ElementType.copy(rows[row++], column, tile, done, n);
       done += n;
     }
   }
@@ -55,7 +83,7 @@ final class RowMemory extends Memory {
   public void write(Object tile, int at, int count, long step) {
     for (int done = 0, row = at / width, column = at % width; done < count; column = 0) {
       int n = Math.min(count - done, width - column);
-      System.arraycopy(tile, done, rows[row++], column, n);
+      ElementType.copy(tile, done, rows[row++], column, n);
       done += n;
     }
   }

@@ -16,6 +16,9 @@ public final class Tiles {
 
   private final @Nullable OfType[] byType = new OfType[ElementType.values().length];
 
+  /** For floats only. */
+  @Nullable BitTiles bits;
+
   /** Makes sure of tiles for a tensor with so many elements and arrays of state. */
   public void reserve(ElementType type, int length, int states) {
     OfType old = byType[type.index];
@@ -26,6 +29,9 @@ public final class Tiles {
     Memory[] state = new Memory[Math.max(states, old == null ? 0 : old.state.length)];
     int usual = Math.min(longest, LENGTH);
     Arrays.setAll(state, unused -> Memory.allocate(type, usual));
+    if (bits == null && type == ElementType.FLOAT && states > 0 && usual == LENGTH) {
+      bits = new BitTiles();
+    }
     byType[type.index] =
         new OfType(
             Memory.allocate(type, longest),

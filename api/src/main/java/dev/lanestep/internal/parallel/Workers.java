@@ -101,6 +101,10 @@ public final class Workers {
     }
   }
 
+  public Tiles callersTiles() {
+    return tiles[0];
+  }
+
   /** Runs a job that amounts to this much work, in units of one SGD update. */
   public void run(Job job, int tasks, long work) {
     int threads = threadsFor(work);

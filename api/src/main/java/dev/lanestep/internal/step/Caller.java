@@ -3,6 +3,7 @@ package dev.lanestep.internal.step;
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.kernel.Chunks;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.List;
@@ -18,6 +19,9 @@ public final class Caller {
   /** Planning many tensors costs more than their step. Weak, so as not to keep their memory. */
   private WeakReference<@Nullable Plan> last = new WeakReference<>(null);
 
+  /** Serves every call on a single chunk. Between calls it holds no tensor. */
+  private @Nullable Plan small;
+
   public Caller(Engine engine, Recipe recipe, int threads) {
     this.engine = engine;
     this.recipe = recipe;
@@ -26,7 +30,22 @@ public final class Caller {
 
   /** Takes a step, unless a gradient is bad; then it returns what is wrong. */
   public @Nullable String step(Tensor[] tensors, long t, double rate, double gradientScale) {
-    Plan plan = plan(tensors);
+    if (tensors.length != 1 || Chunks.count(tensors[0].weights.length) != 1) {
+      return step(plan(tensors), t, rate, gradientScale);
+    }
+    StepGroup group = groupFor(tensors[0]);
+    if (small == null) {
+      small = new Plan(tensors.clone(), new StepGroup[] {group}, new StepGroup[] {group}, workers);
+    }
+    try {
+      small.replaceOnly(tensors[0], group);
+      return step(small, t, rate, gradientScale);
+    } finally {
+      Arrays.fill(small.tensors, null);
+    }
+  }
+
+  private @Nullable String step(Plan plan, long t, double rate, double gradientScale) {
     plan.checkReachable();
     for (StepGroup group : plan.groups) {
       group.t = t;

@@ -63,6 +63,7 @@ public final class DenseGradient extends Gradient {
 
   @Override
   double norm(int chunk, Tiles tiles) {
+    values.prefetch(start(chunk), start(chunk + 1) - start(chunk));
     return Norms.in(values).ofChunk(values, chunk, length, tiles);
   }
 
@@ -73,6 +74,9 @@ public final class DenseGradient extends Gradient {
 
   @Override
   void update(Tensor tensor, int from, int to, StepGroup group, Tiles tiles) {
-    group.update(tensor, start(from), values, start(from), start(to) - start(from), tiles);
+    for (int at = start(from), end = start(to), count; at < end; at += count) {
+      count = values.prefetch(at, tensor.weights.prefetch(at, end - at));
+      group.update(tensor, at, values, at, count, tiles);
+    }
   }
 }

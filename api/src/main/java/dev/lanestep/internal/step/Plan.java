@@ -40,9 +40,10 @@ public final class Plan implements Workers.Job {
 
   private final long[] firstElement;
   private final long work;
+  private final int tasks;
   private final long taskElements;
-  private final boolean canVanish;
   private final Workers workers;
+  private boolean canVanish;
 
   // Of the pass under way.
   private Pass pass = Pass.MEASURE;
@@ -74,9 +75,28 @@ public final class Plan implements Workers.Job {
             ? MAX_TASK_ELEMENTS
             : firstElement[tensors.length] / threads / TASKS_PER_THREAD;
     taskElements = Math.max(MIN_TASK_ELEMENTS, Math.min(MAX_TASK_ELEMENTS, share));
+    long elements = firstElement[tensors.length];
+    tasks =
+        elements <= taskElements
+            ? Long.signum(elements)
+            : (int) ((elements - 1) / taskElements + 1);
     for (Tensor tensor : tensors) {
       workers.reserve(threads, tensor.weights.type, tensor.weights.length, tensor.state.length);
     }
+  }
+
+  /**
+   * Makes a plan of one chunk serve another tensor of one chunk, which is quicker than a new plan.
+   */
+  void replaceOnly(Tensor tensor, StepGroup group) {
+    workers.reserve(1, tensor.weights.type, tensor.weights.length, tensor.state.length);
+    tensors[0] = tensor;
+    if (groupOf[0] != group) {
+      groups[0] = group;
+      groupOf[0] = group;
+    }
+    firstElement[1] = tensor.gradient.size();
+    canVanish = tensor.canVanish();
   }
 
   /** Throws unless this thread can use all the memory. */
@@ -104,11 +124,14 @@ public final class Plan implements Workers.Job {
    * @param zeroes whether gradients are cleared once they are read
    */
   void run(Pass pass, boolean accumulated, boolean zeroes) {
-    this.pass = pass;
     this.accumulated = accumulated;
     this.zeroes = zeroes;
-    workers.run(
-        this, (int) ((firstElement[tensors.length] + taskElements - 1) / taskElements), work);
+    if (norms.length == 1 && tensors.length == 1) {
+      visit(pass, 0, 0, 1, workers.callersTiles());
+    } else {
+      this.pass = pass;
+      workers.run(this, tasks, work);
+    }
   }
 
   @Override
@@ -128,12 +151,12 @@ public final class Plan implements Workers.Job {
       int from = Chunks.count((int) Math.max(0, begin - firstElement[i]));
       int to = Chunks.count((int) (Math.min(end, firstElement[i + 1]) - firstElement[i]));
       if (from < to) {
-        visit(i, from, to, tiles);
+        visit(pass, i, from, to, tiles);
       }
     }
   }
 
-  private void visit(int i, int from, int to, Tiles tiles) {
+  private void visit(Pass pass, int i, int from, int to, Tiles tiles) {
     Tensor tensor = tensors[i];
     Gradient gradient = tensor.gradient;
     Gradient source = tensor.source(accumulated);

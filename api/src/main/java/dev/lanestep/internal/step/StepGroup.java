@@ -34,10 +34,13 @@ public final class StepGroup {
   private final long addingLayout;
   private final double[] thresholds;
 
+  /**
+   * One object, as under G1 each reference that is stored costs a tiny step a tenth of its time.
+   */
+  private record Folded(Now now, Step step, Adjustments adjustments) {}
+
   // What the last prepare made.
-  private Now now;
-  private Step step;
-  private Adjustments adjustments = Adjustments.NONE;
+  private Folded folded;
   private Loop loop;
   private Sums sums = Sums.PLAIN;
   private @Nullable Loop addingLoop;
@@ -58,17 +61,17 @@ public final class StepGroup {
             .mapToDouble(array -> formula.flushThreshold(array, type))
             .toArray();
     // The usual loops are made now, rather than in the first step.
-    now = new Now(0, 1, 0, 1);
-    step = formula.scalars(now);
-    loop = Loop.of(step, form(false, zeroes));
+    folded = fold(new Now(0, 1, 0, 1));
+    loop = Loop.of(folded.step, form(false, zeroes));
     Norms.in(like.gradient.values());
-    adjustments = new Adjustments(recipe.clipValue, 1, thresholds, 1);
   }
 
   void prepareToAdd(Sums sums, boolean zeroes) {
     this.sums = sums;
-    addingLoop =
-        Loop.again(addingLoop, sums.whole(), zeroes ? addingLayout : addingLayout & ~Form.ZEROES);
+    long form = zeroes ? addingLayout : addingLayout & ~Form.ZEROES;
+    if (addingLoop == null || !addingLoop.serves(sums.whole(), form)) {
+      addingLoop = Loop.of(sums.whole(), form);
+    }
   }
 
   Sums sums() {
@@ -88,27 +91,41 @@ public final class StepGroup {
    */
   void prepareToUpdate(double gain, double norm, boolean accumulated, boolean zeroes) {
     // An updater is often called for each tensor of the same step.
-    if (now.t != t || now.rate != rate || now.storedGain != gain || recipe.formula.usesNorm()) {
-      Now next = new Now(rate, t, norm, gain);
-      Step scalars = recipe.formula.scalars(next);
-      adjustments = new Adjustments(recipe.clipValue / gain, next.rootOfScale(), thresholds, t);
-      step = scalars;
-      now = next;
+    Now last = folded.now;
+    if (last.t != t || last.rate != rate || last.storedGain != gain || recipe.formula.usesNorm()) {
+      folded = fold(new Now(rate, t, norm, gain));
     }
-    loop = Loop.again(loop, step, form(accumulated, zeroes));
+    long form = form(accumulated, zeroes);
+    if (!loop.serves(folded.step, form)) {
+      loop = Loop.of(folded.step, form);
+    }
+  }
+
+  private Folded fold(Now now) {
+    Step step = recipe.formula.scalars(now);
+    double limit = recipe.clipValue / now.storedGain;
+    return new Folded(now, step, new Adjustments(limit, now.rootOfScale(), thresholds, now.t));
   }
 
   private long form(boolean accumulated, boolean zeroes) {
     long form = accumulated ? layout & ~GRADIENT_KIND : layout;
     return (zeroes && !accumulated ? form : form & ~Form.ZEROES)
         | (recipe.clipValue == Double.POSITIVE_INFINITY ? 0 : Form.CLAMPS)
-        | (now.t % FLUSH_PERIOD == 0 && thresholds.length > 0 ? Form.FLUSHES : 0)
-        | (now.rootOfScale() == 1 ? 0 : Form.RESCALES);
+        | (folded.now.t % FLUSH_PERIOD == 0 && thresholds.length > 0 ? Form.FLUSHES : 0)
+        | (folded.now.rootOfScale() == 1 ? 0 : Form.RESCALES);
   }
 
   /** Updates some weights and their state. */
   void update(Tensor tensor, int at, Memory gradient, int gradientAt, int count, Tiles tiles) {
     loop.run(
-        step, adjustments, tensor.weights, at, gradient, gradientAt, tensor.state, count, tiles);
+        folded.step,
+        folded.adjustments,
+        tensor.weights,
+        at,
+        gradient,
+        gradientAt,
+        tensor.state,
+        count,
+        tiles);
   }
 }

@@ -47,20 +47,26 @@ final class Classes {
         protected java.lang.invoke.MethodHandles.Lookup lookup() {
           return java.lang.invoke.MethodHandles.lookup();
         }
-        public double run(Step scalars, Adjustments adjustments, Object first, int firstAt,
-            Object second, int secondAt, Operand[] state, int stateAt, int length) throws Throwable {
-          long form = FIXED_FORM == ANY_FORM ? this.form : FIXED_FORM;
-          boolean yields = (form & YIELDS) != 0, zeroes = (form & ZEROES) != 0;
-          boolean flushes = (form & FLUSHES) != 0;
-          boolean clamps = (form & CLAMPS) != 0, rescales = (form & RESCALES) != 0;
-          float limit = clamps ? (float) adjustments.limit() : 0;
-          float rootOfScale = rescales ? (float) adjustments.rootOfScale() : 0;
-          %2$sStep step = (%2$sStep) scalars;
-          int place = 0;
-          %3$s
-        }
+        %2$s
       }
       """;
+
+  /** Takes the method's name, the loop's name, its constants if they are local, and the rest. */
+  private static final String METHOD =
+      """
+      public double %1$s(Step scalars, Adjustments adjustments, Object first, int firstAt,
+          Object second, int secondAt, Operand[] state, int stateAt, int length) throws Throwable {
+        %3$s
+        float limit = clamps ? (float) adjustments.limit() : 0;
+        float rootOfScale = rescales ? (float) adjustments.rootOfScale() : 0;
+        %2$sStep step = (%2$sStep) scalars;
+        %4$s
+      }
+      """;
+
+  /** Tails have a method of their own, which leaves the registers to the vectors. */
+  private static final String THEN_TAILS =
+      "return tails == 0 ? 0 : runTails(scalars, adjustments, first, firstAt, second, secondAt, state, stateAt, length);";
 
   private Classes() {}
 
@@ -93,65 +99,112 @@ final class Classes {
 
   static CompilationUnit kernel(Loop loop, boolean vector) {
     String name = (vector ? "VectorFloat" : "ScalarFloat") + loop.name();
-    String statements =
-        scalars(loop)
-            + operands(loop, vector)
-            + (vector ? Templates.OPEN_BFLOAT16 : "")
-            + body(loop, vector);
     return Syntax.file(
-        HEADER + (vector ? VECTOR_IMPORTS : "") + KERNEL.formatted(name, loop.name(), statements));
+        HEADER
+            + (vector ? VECTOR_IMPORTS : "")
+            + KERNEL.formatted(
+                name, vector ? staticConstants(loop) + vectorMethods(loop) : scalarMethod(loop)));
+  }
+
+  private static String scalarMethod(Loop loop) {
+    BlockStmt body = new Access(loop, false).expand(Scalars.derive(Forms.derive(loop)));
+    String end = loop.run().getType().isVoidType() ? "return 0;" : "";
+    return METHOD.formatted(
+        "run",
+        loop.name(),
+        "long form = FIXED_FORM == ANY_FORM ? this.form : FIXED_FORM;" + constants(loop),
+        scalars(loop) + operands(loop, "") + body + end);
+  }
+
+  private static String vectorMethods(Loop loop) {
+    Access access = new Access(loop, true);
+    BlockStmt body = Forms.derive(loop);
+    String open =
+        scalars(loop)
+            + Templates.OPEN_ROWS
+            + operands(loop, Templates.OPEN_OTHER_KINDS)
+            + Templates.OPEN_BFLOAT16;
+    ForStmt each = Loop.elementwise(body).orElse(null);
+    if (each == null) {
+      return METHOD.formatted(
+          "run", loop.name(), "", open + Templates.NO_BFLOAT16 + access.expand(body));
+    }
+    each.remove();
+    open +=
+        access.expand(body).getStatements().stream()
+            .map(Statement::toString)
+            .collect(Collectors.joining());
+    String enter =
+        loop.operands().stream()
+            .map(operand -> Templates.ENTER.replace("$", operand.getNameAsString()))
+            .collect(Collectors.joining());
+    Statement lanes = access.expand(each.getBody().clone());
+    String vectors =
+        "if (!folded || shift == 0) %s else %s"
+            .formatted(
+                Templates.VECTORS.formatted(lanes, true, "!folded"),
+                Templates.VECTORS.formatted(lanes, false, true));
+    String tail = Templates.TAIL.formatted(access.expand(Scalars.derive(each.getBody().clone())));
+    return METHOD.formatted(
+            "run",
+            loop.name(),
+            "",
+            open + Templates.STRETCHES.formatted(enter, vectors) + THEN_TAILS)
+        + METHOD.formatted(
+            "runTails",
+            loop.name(),
+            "",
+            open + Templates.STRETCHES.formatted(enter, tail) + "return 0;");
+  }
+
+  /**
+   * A vector kernel runs only once it is specialized. Were its constants local, the JIT would not
+   * know them on entering in mid-loop, and would inline the vector code of every form.
+   */
+  private static String staticConstants(Loop loop) {
+    return Syntax.block("long form = FIXED_FORM;" + constants(loop)).getStatements().stream()
+        .map(constant -> "private static final " + constant)
+        .collect(Collectors.joining());
+  }
+
+  private static String constants(Loop loop) {
+    StringBuilder constants = new StringBuilder(Templates.CONSTANTS);
+    int options = 0;
+    for (Parameter scalar : loop.scalars()) {
+      if (Loop.isOfType(scalar, "boolean")) {
+        constants.append("%s = (form & OPTION << %d) != 0;".formatted(scalar, options++));
+      }
+    }
+    String before = "0";
+    for (Parameter operand : loop.operands()) {
+      constants.append(
+          Templates.OPERAND_CONSTANTS
+              .formatted(Loop.presence(operand), before)
+              .replace("$", operand.getNameAsString()));
+      before += " + (%s ? 1 : 0)".formatted(Loop.presence(operand));
+    }
+    return constants.toString();
   }
 
   private static String scalars(Loop loop) {
-    StringBuilder locals = new StringBuilder();
-    int options = 0;
-    for (Parameter scalar : loop.scalars()) {
-      locals.append(
-          Loop.isOfType(scalar, "boolean")
-              ? "%s = (form & OPTION << %d) != 0;".formatted(scalar, options++)
-              : "%s = (%s) step.%s();".formatted(scalar, scalar.getType(), scalar.getName()));
-    }
-    return locals.toString();
+    return loop.scalars().stream()
+        .filter(scalar -> !Loop.isOfType(scalar, "boolean"))
+        .map(scalar -> "%s = (%s) step.%s();".formatted(scalar, scalar.getType(), scalar.getName()))
+        .collect(Collectors.joining());
   }
 
-  private static String operands(Loop loop, boolean vector) {
+  private static String operands(Loop loop, String otherKinds) {
     StringBuilder locals = new StringBuilder();
     for (int i = 0; i < loop.operands().size(); i++) {
       Parameter operand = loop.operands().get(i);
       String base = i == 0 ? "first" : i == 1 ? "second" : "state[$Place - 2].base";
-      String at = i < 2 ? base + "At" : "state[$Place - 2].start + stateAt";
-      String open = Templates.OPEN.formatted(Loop.presence(operand), base, at);
-      locals.append(
-          (vector ? open + Templates.OPEN_OTHER_KINDS : open)
-              .replace("$", operand.getNameAsString()));
+      String at =
+          i < 2
+              ? base + "At"
+              : "((form & STATE_OFFSETS) == 0 ? 0 : state[$Place - 2].start) + stateAt";
+      String open = Templates.OPEN.formatted(Loop.presence(operand), base, at) + otherKinds;
+      locals.append(open.replace("$", operand.getNameAsString()));
     }
     return locals.toString();
-  }
-
-  private static String body(Loop loop, boolean vector) {
-    Access access = new Access(loop, vector);
-    BlockStmt body = Forms.derive(loop);
-    String end = loop.run().getType().isVoidType() ? "return 0;" : "";
-    ForStmt each = Loop.elementwise(body).orElse(null);
-    if (!vector) {
-      return access.expand(Scalars.derive(body)) + end;
-    } else if (each == null) {
-      return Templates.NO_BFLOAT16 + access.expand(body);
-    }
-    each.remove();
-    Statement lanes = each.getBody();
-    String loops =
-        Templates.ELEMENTWISE.formatted(
-            forEachOperand(loop, Templates.ENTER_ROW),
-            access.expand(lanes.clone()),
-            access.expand(Scalars.derive(lanes.clone())),
-            forEachOperand(loop, Templates.LEAVE_ROW));
-    return access.expand(body).addStatement(Syntax.block(loops)) + end;
-  }
-
-  private static String forEachOperand(Loop loop, String template) {
-    return loop.operands().stream()
-        .map(operand -> template.replace("$", operand.getNameAsString()))
-        .collect(Collectors.joining());
   }
 }

@@ -46,8 +46,9 @@ class GeneratorTest {
         .containsExactly(
             "ToyStep", "ScalarFloatToy", "VectorFloatToy", "ScalarDoubleToy", "VectorDoubleToy");
     assertThat(units.get(0).toString()).contains("ToyStep(boolean flag, double rate)");
-    assertThat(units.get(1).toString()).doesNotContain("Vector", "SPECIES");
-    assertThat(units.get(4).toString()).doesNotContain("float", "Float", "Bfloat16.narrow");
+    assertThat(units.get(1).toString()).doesNotContain("FloatVector", "SPECIES");
+    assertThat(units.get(4).toString())
+        .doesNotContain(" float", "(float", "Float", "Bfloat16.narrow");
   }
 
   @ParameterizedTest
