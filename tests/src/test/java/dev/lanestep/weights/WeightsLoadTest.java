@@ -77,9 +77,7 @@ class WeightsLoadTest {
         }
       }
       TensorFile tensors =
-          new TensorFile()
-              .add("odd", "U8", new byte[3], 3)
-              .add("w", type, array, rows, width);
+          new TensorFile().add("odd", "U8", new byte[3], 3).add("w", type, array, rows, width);
       tensors.write(file);
       for (boolean isDouble : List.of(false, true)) {
         Held held = Held.of("w", storage, isDouble, rows, width);
