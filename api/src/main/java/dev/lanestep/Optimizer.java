@@ -7,6 +7,7 @@ import dev.lanestep.internal.checkpoint.CheckpointWriter;
 import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.safetensors.SafetensorsReader;
 import dev.lanestep.internal.step.Engine;
+import dev.lanestep.internal.step.LoadMark;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Training;
 import dev.lanestep.internal.weights.WeightLocks;
@@ -226,8 +227,8 @@ public final class Optimizer {
    * alone may differ, as may its precision; the report and the log say so.
    *
    * <p>The whole file is verified before anything changes. Should reading fail after that, {@code
-   * step}, {@code accumulate} and {@code save} throw {@link IllegalStateException} until a load
-   * succeeds.
+   * step}, {@code accumulate}, {@code save} and {@link Weights#save} throw {@link
+   * IllegalStateException} until a load succeeds.
    *
    * @throws java.nio.file.NoSuchFileException if there is no such file
    * @throws IOException naming the cause, if the file is unreadable, damaged or does not fit
@@ -374,12 +375,13 @@ public final class Optimizer {
       List<Member> members =
           ParameterGroup.members(groups, rule, steady, statePrecision.encoding, clipValue);
       Engine engine = new Engine(clipNorm, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
-      Training training = new Training(members, engine, schedule::rate, workers);
+      List<WeightLocks> locks =
+          groups.stream().flatMap(group -> group.parameters.stream()).map(p -> p.locks).toList();
+      List<LoadMark> marks = locks.stream().map(each -> each.mark).toList();
+      Training training = new Training(members, marks, engine, schedule::rate, workers);
       CheckpointWriter.checkSavable(training);
       Optimizer optimizer = new Optimizer(training, onNonFinite);
-      WeightLocks.share(
-          optimizer.turns,
-          groups.stream().flatMap(group -> group.parameters.stream()).map(p -> p.locks).toList());
+      WeightLocks.share(optimizer.turns, locks);
       return optimizer;
     }
   }

@@ -28,9 +28,20 @@ public final class Weights {
    * @throws IOException if writing fails, or if the file exists and a NaN or an infinity would be
    *     new to it
    * @throws IllegalArgumentException if there are no parameters, or two have one name
+   * @throws IllegalStateException if the last load of a parameter failed partway
    */
   public static void save(Path path, List<Parameter> parameters) throws IOException {
-    WeightsWriter.save(Objects.requireNonNull(path, "path"), named(parameters, name -> name));
+    save(path, parameters, name -> name);
+  }
+
+  /**
+   * As {@link #save(Path, List)}, under other names.
+   *
+   * @param nameInFile gives the file's name for a parameter's
+   */
+  public static void save(Path path, List<Parameter> parameters, UnaryOperator<String> nameInFile)
+      throws IOException {
+    WeightsWriter.save(Objects.requireNonNull(path, "path"), named(parameters, nameInFile));
   }
 
   /**
@@ -38,7 +49,8 @@ public final class Weights {
    * shapes must be equal, unless the parameter has none. No optimizer's state changes.
    *
    * <p>All is checked before anything changes. Should reading fail after that, the exception says
-   * that the weights need another load.
+   * that the weights need another load. Until then, steps on them and saves of them throw {@link
+   * IllegalStateException}.
    *
    * @param path a safetensors file, a checkpoint, or the {@code .json} index of a set of shards
    * @return the file's metadata, and the tensors that were not asked for

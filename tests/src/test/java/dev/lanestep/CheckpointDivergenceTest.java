@@ -157,6 +157,20 @@ class CheckpointDivergenceTest {
     assertRefused(optimizer, "NaN");
   }
 
+  @Test
+  void anOverflowIsStillNoMaskAfterASaveAndALoad() throws IOException {
+    Optimizer optimizer = builder(Sgd.defaults(), 5).build();
+    optimizer.save(file);
+    gradient[AT] = Float.MAX_VALUE;
+    optimizer.step();
+    Path elsewhere = file.resolveSibling("diverged");
+    optimizer.save(elsewhere);
+    Optimizer resumed = builder(Sgd.defaults(), 5).build();
+    resumed.load(elsewhere);
+    Files.delete(elsewhere);
+    assertRefused(resumed, "weights at index 20000 is -Infinity");
+  }
+
   private void stepAndSave(Optimizer optimizer) throws IOException {
     gradient[0] = 1;
     optimizer.step();

@@ -124,6 +124,7 @@ class CheckpointReadFailureTest {
     assertThatIllegalStateException().isThrownBy(victim.optimizer::step);
     assertThatIllegalStateException().isThrownBy(() -> victim.optimizer.accumulate(1));
     assertThatIllegalStateException().isThrownBy(() -> victim.save(other));
+    assertThatIllegalStateException().isThrownBy(() -> Weights.save(other, victim.parameters));
     assertThat(other).hasContent("no checkpoint");
   }
 

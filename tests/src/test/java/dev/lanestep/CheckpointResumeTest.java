@@ -243,12 +243,11 @@ class CheckpointResumeTest {
     first.accumulate(1);
     first.step();
     first.save(file);
-    float[] gradient = {1};
+    float[] gradient = {0};
     Optimizer resumed = adam(step -> 1, Parameter.of("w", new float[1], gradient));
     resumed.load(file);
 
-    assertThat(resumed.step().applied()).isFalse();
-    gradient[0] = 2;
+    gradient[0] = 1; // A full batch gives the same again for as long as the weights stand still.
     assertThatIllegalStateException()
         .isThrownBy(resumed::step)
         .withMessageContaining("accumulate(1)");

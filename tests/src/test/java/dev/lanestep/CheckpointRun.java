@@ -34,7 +34,7 @@ final class CheckpointRun {
   private final double[] preciseGradient = new double[precise.length];
   private final RowGradient<float[]> rows = RowGradient.ofFloats(ROWS, WIDTH);
   private final RowGradient<double[]> preciseRows = RowGradient.ofDoubles(ROWS, WIDTH);
-  private final List<Parameter> parameters = new ArrayList<>();
+  final List<Parameter> parameters = new ArrayList<>();
   private final Parameter lateParameter = Parameter.of("late", late, lateGradient);
 
   CheckpointRun(Rule rule, StatePrecision precision, int denseLength) {

@@ -30,7 +30,7 @@ public final class ReferenceOptimizer {
   private final Setup setup;
   private final List<ReferenceTensor> tensors;
   private final List<Double> batchWeights = new ArrayList<>();
-  private final FlushHistory flushes = new FlushHistory();
+  private final FlushHistory flushes = new FlushHistory(index -> !tensor(index).isFrozen());
   private boolean accumulates;
   private long scheduleStep;
   private double rateScale = 1;
@@ -64,8 +64,8 @@ public final class ReferenceOptimizer {
   /** Freezes or unfreezes a tensor; false if that must be refused, amid micro-batches. */
   public boolean setFrozen(int index, boolean frozen) {
     if (batchWeights.isEmpty()) {
+      flushes.freezingFound(written(), index);
       tensor(index).setFrozen(frozen);
-      flushes.forget();
     }
     return batchWeights.isEmpty();
   }
@@ -107,7 +107,7 @@ public final class ReferenceOptimizer {
       tensor(missing).dropMicroBatches();
     }
     accumulates = other.accumulates;
-    flushes.forget();
+    flushes.loadFound(written());
     scheduleStep = other.scheduleStep;
     rateScale = other.rateScale;
   }
@@ -130,7 +130,7 @@ public final class ReferenceOptimizer {
 
   /** Becomes a new optimizer that has loaded a checkpoint of this one. */
   public void restart() {
-    flushes.forget();
+    flushes.loadFound(written());
   }
 
   /** Whether something that a save holds may be infinite or NaN, so that it replaces no file. */
@@ -162,7 +162,7 @@ public final class ReferenceOptimizer {
   }
 
   private List<Gradient> written() {
-    return training().stream().map(ReferenceTensor::written).toList();
+    return tensors.stream().map(ReferenceTensor::written).toList();
   }
 
   private void zeroGradients() {

@@ -130,6 +130,27 @@ class FlushTest {
     }
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void freezingBeforeOrAfterTheWriteHidesNoNewGradient(Storage storage) {
+    for (boolean zeroes : new boolean[] {false, true}) {
+      for (boolean writesFirst : new boolean[] {false, true}) {
+        Layer layer = new Layer(storage, 0);
+        Layer other = new Layer("other", storage, new double[LENGTH]);
+        Optimizer optimizer =
+            stepOnce(layer, sgd(layer).add(other.parameter).zeroGradients(zeroes));
+        if (writesFirst) {
+          layer.fillGradient(2);
+        }
+        optimizer.freeze(other.parameter);
+        layer.fillGradient(2);
+        assertRefused(optimizer::step);
+        optimizer.unfreeze(other.parameter);
+        assertRefused(optimizer::step);
+      }
+    }
+  }
+
   private static Optimizer.Builder sgd(Layer layer) {
     return layer.optimizer(Sgd.defaults(), 1);
   }

@@ -8,12 +8,13 @@ import dev.lanestep.reference.RuleSpec;
 import dev.lanestep.reference.Setup;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Someone else's AdamW, in plain loops: right, or with one of the faults that optimizers have. */
 final class PlainAdamW implements Driver {
@@ -63,8 +64,8 @@ final class PlainAdamW implements Driver {
   private final List<Slot> slots;
   private DoubleUnaryOperator interceptor = DoubleUnaryOperator.identity();
 
-  /** The gradients as the last micro-batch or flush left them; null after freezing. */
-  private double @Nullable [] seen;
+  /** Each gradient as the last micro-batch, flush or unfreezing left it. */
+  private final Map<Slot, double[]> seen = new HashMap<>();
 
   private boolean flushed;
   private boolean accumulates;
@@ -115,7 +116,7 @@ final class PlainAdamW implements Driver {
       add(fault == Fault.MEAN_OF_MEANS ? 1 : weight);
     }
     zeroGradients();
-    seen = gradients();
+    slots.forEach(this::see);
     flushed = false;
   }
 
@@ -130,7 +131,7 @@ final class PlainAdamW implements Driver {
       throw new IllegalStateException("micro-batches are accumulated");
     }
     slots.get(tensor).frozen = frozen;
-    seen = null;
+    see(slots.get(tensor));
   }
 
   @Override
@@ -194,26 +195,29 @@ final class PlainAdamW implements Driver {
   }
 
   private StepResult flush() {
-    double[] now = gradients();
+    List<Slot> training = slots.stream().filter(slot -> !slot.frozen).toList();
     boolean anew =
-        seen != null && !Arrays.equals(now, seen) && Arrays.stream(now).anyMatch(g -> g != 0);
+        training.stream().anyMatch(slot -> !Arrays.equals(visible(slot), seen.get(slot)))
+            && training.stream()
+                .flatMapToDouble(slot -> Arrays.stream(visible(slot)))
+                .anyMatch(g -> g != 0);
     if ((anew && fault != Fault.FLUSH_IGNORES_NEW_GRADIENTS)
         || (flushed && fault == Fault.SECOND_FLUSH_IS_REFUSED)) {
       throw new IllegalStateException("nothing is accumulated");
     }
-    seen = now;
+    slots.forEach(this::see);
     flushed = true;
     return new StepResult(false, Double.NaN, Double.NaN);
   }
 
-  private double[] gradients() {
+  private void see(Slot slot) {
+    seen.put(slot, visible(slot));
+  }
+
+  private double[] visible(Slot slot) {
     int stride = fault == Fault.FLUSH_LOOKS_AT_A_SAMPLE_ONLY ? 8 : 1;
-    return slots.stream()
-        .filter(slot -> !slot.frozen)
-        .flatMapToDouble(
-            slot ->
-                IntStream.iterate(0, i -> i < slot.gradient.length, i -> i + stride)
-                    .mapToDouble(i -> slot.gradient[i]))
+    return IntStream.iterate(0, i -> i < slot.gradient.length, i -> i + stride)
+        .mapToDouble(i -> slot.gradient[i])
         .toArray();
   }
 

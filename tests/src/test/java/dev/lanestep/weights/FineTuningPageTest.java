@@ -100,8 +100,10 @@ public class FineTuningPageTest {
       assertThat(page.lowerHashes.lastIndexOf(page.lowerHashes.get(0))).isEqualTo(200);
       assertThat(page.losses.get(299)).isLessThan(page.losses.get(0) / 1000);
       TensorFile saved = TensorFile.read(tuned);
-      assertThat(saved.header.fieldNames()).toIterable().contains("fc2.weight", "head.weight");
-      assertThat(saved.values("fc1.weight")[9]).isEqualTo(page.lower[1][1]);
+      assertThat(saved.header.fieldNames())
+          .toIterable()
+          .contains("encoder.fc2.weight", "head.weight");
+      assertThat(saved.values("encoder.fc1.weight")[9]).isEqualTo(page.lower[1][1]);
     }
   }
 

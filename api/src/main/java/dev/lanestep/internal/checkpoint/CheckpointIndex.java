@@ -29,7 +29,8 @@ final class CheckpointIndex implements Header.Visitor {
           SavedRun.TOTAL,
           SavedRun.SCALE,
           SavedRun.SCHEDULE_START,
-          SavedRun.RATE_SCALE);
+          SavedRun.RATE_SCALE,
+          SavedRun.MAY_HAVE_OVERFLOWED);
   private static final List<String> COMMON_ROLES =
       List.of(
           SavedParameter.ROLE,

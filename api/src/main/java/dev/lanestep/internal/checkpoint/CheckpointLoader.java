@@ -55,6 +55,9 @@ public final class CheckpointLoader {
   /** For each parameter that has a sparse accumulator, its rows. */
   private final Map<Member, int[]> pendingRows = new HashMap<>();
 
+  /** Gradients that differ from these are new to a run that accumulates. */
+  private final long[] gradientHashes;
+
   private final InputStream data;
 
   private CheckpointLoader(RandomAccessFile source, Path path, Training training, boolean strict)
@@ -80,6 +83,10 @@ public final class CheckpointLoader {
     changes = found.sentences();
     arrange(index);
     allocateSums();
+    gradientHashes =
+        members.stream()
+            .mapToLong(m -> saved.pending().accumulating() ? m.hashGradient() : 0)
+            .toArray();
     data = file.data();
   }
 
@@ -102,6 +109,9 @@ public final class CheckpointLoader {
       restoreCounts();
       readArrays();
       file.checkUnchanged();
+      for (int i = 0; i < matches.size(); i++) {
+        training.markOf(matches.get(i).member()).endLoad();
+      }
       training.endLoad(run.steps());
     } catch (IOException e) {
       throw CheckpointWriter.failure(
@@ -156,7 +166,7 @@ public final class CheckpointLoader {
       throw new IOException(
           "an earlier load failed partway, and this one would not restore "
               + Changes.list(missing)
-              + "; load a checkpoint that has every parameter, or build the optimizer anew");
+              + "; load a checkpoint that has every parameter, or build the parameters and the optimizer anew");
     }
     return all;
   }
@@ -247,11 +257,13 @@ public final class CheckpointLoader {
     for (int i = 0; i < matches.size(); i++) {
       Match match = matches.get(i);
       Member member = match.member();
+      training.markOf(member).beginLoad();
       training.model.set(member, match.saved().steps(), match.saved().frozen());
       if (match.saved().steps() > 0) {
         member.keepState(match.state());
       }
       member.recipe.mayHaveOverflowed &= !missing.isEmpty();
+      member.recipe.mayHaveOverflowed |= run.mayHaveOverflowed();
       int[] rows = pendingRows.get(member);
       if (rows != null) {
         SavedArray.sparseSum(member).clear();
@@ -262,7 +274,7 @@ public final class CheckpointLoader {
     }
     Pending pending = run.pending();
     training.accumulation.restore(
-        pending.accumulating(), pending.unit(), pending.total(), pending.scale());
+        pending.accumulating(), pending.unit(), pending.total(), pending.scale(), gradientHashes);
     training.rates.restore(run.scheduleStart(), run.rateScale());
   }
 

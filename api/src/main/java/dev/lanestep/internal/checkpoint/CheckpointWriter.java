@@ -80,7 +80,7 @@ public final class CheckpointWriter {
     double longest = Double.MIN_NORMAL; // No other number has more characters.
     Pending pending = new Pending(false, longest, longest, longest);
     var writer =
-        new CheckpointWriter(new SavedRun(Long.MAX_VALUE, Long.MAX_VALUE, longest, pending));
+        new CheckpointWriter(new SavedRun(Long.MAX_VALUE, Long.MAX_VALUE, longest, true, pending));
     for (Member member : members) {
       Memory weights = member.tensor.weights; // No array of state is longer.
       Memory[] state =
@@ -139,6 +139,9 @@ public final class CheckpointWriter {
     write(json, SavedRun.STEP, run.steps());
     write(json, SavedRun.SCHEDULE_START, run.scheduleStart());
     write(json, SavedRun.RATE_SCALE, run.rateScale() + 0.0);
+    if (run.mayHaveOverflowed()) {
+      write(json, SavedRun.MAY_HAVE_OVERFLOWED, true);
+    }
     write(json, SavedRun.ACCUMULATING, run.pending().accumulating());
     write(json, SavedRun.UNIT, run.pending().unit());
     write(json, SavedRun.TOTAL, run.pending().total());

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  * The keys of a checkpoint. A parameter's are {@code role/name}. No role has a slash and no other
  * key has one, so no choice of names makes two keys collide.
  */
-final class Keys {
+public final class Keys {
   private static final int LONGEST_ROLE = 64;
   private static final Pattern ESCAPE = Pattern.compile("%(\\p{XDigit}{4})");
   private static final Pattern NUMBER = Pattern.compile("0|[1-9]\\d{0,8}");
@@ -52,7 +52,8 @@ final class Keys {
     return escaped.length() == name.length() ? name : escaped.toString(); // Shared if unchanged.
   }
 
-  static String unescape(String name) {
+  /** Undoes {@link #escape}. */
+  public static String unescape(String name) {
     return ESCAPE
         .matcher(name)
         .replaceAll(

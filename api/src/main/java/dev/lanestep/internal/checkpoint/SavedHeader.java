@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the keys of a header mean. Nothing else knows how the format's versions differ. */
-final class SavedHeader {
+public final class SavedHeader {
   // A parameter's roles in version 1, beside SavedRun.STEP.
   static final String RULE = "rule";
   static final String FROZEN = "frozen";
@@ -28,17 +28,22 @@ final class SavedHeader {
           "it is not a Lanestep checkpoint, or its header is damaged; Weights.load reads a file of"
               + " plain weights");
     }
-    long version = index.count(SavedRun.VERSION);
-    if (version == 0) {
-      throw index.invalid(SavedRun.VERSION);
+    this.index = index;
+    this.first = checkVersion(index.get(SavedRun.VERSION, String.class)) == 1;
+  }
+
+  /** Returns the version, if this release can read it. */
+  public static long checkVersion(String text) throws IOException {
+    if (!text.matches("[1-9]\\d{0,17}")) {
+      throw Header.damaged("\"" + SavedRun.VERSION + "\" cannot be \"" + text + "\"");
     }
+    long version = Long.parseLong(text);
     if (version > SavedRun.FORMAT_VERSION) {
       throw new IOException(
           "it has format version %s, newer than this release of Lanestep, which reads up to %s"
               .formatted(version, SavedRun.FORMAT_VERSION));
     }
-    this.index = index;
-    this.first = version == 1;
+    return version;
   }
 
   boolean hasShapes() {
@@ -46,7 +51,12 @@ final class SavedHeader {
   }
 
   SavedRun run() throws IOException {
-    for (String key : List.of(SavedRun.SCALE, SavedRun.SCHEDULE_START, SavedRun.RATE_SCALE)) {
+    for (String key :
+        List.of(
+            SavedRun.SCALE,
+            SavedRun.SCHEDULE_START,
+            SavedRun.RATE_SCALE,
+            SavedRun.MAY_HAVE_OVERFLOWED)) {
       checkAbsentIf(first, key);
     }
     boolean accumulating = index.flag(SavedRun.ACCUMULATING);
@@ -65,7 +75,11 @@ final class SavedHeader {
       throw index.invalid(SavedRun.SCHEDULE_START);
     }
     double rateScale = first ? 1 : index.amount(SavedRun.RATE_SCALE);
-    return new SavedRun(steps, start, rateScale, new Pending(accumulating, unit, total, scale));
+    boolean mayHaveOverflowed =
+        index.find(SavedRun.MAY_HAVE_OVERFLOWED) != null
+            && index.flag(SavedRun.MAY_HAVE_OVERFLOWED);
+    return new SavedRun(
+        steps, start, rateScale, mayHaveOverflowed, new Pending(accumulating, unit, total, scale));
   }
 
   /** Of a parameter that the file has; {@code pending} says whether micro-batches are. */

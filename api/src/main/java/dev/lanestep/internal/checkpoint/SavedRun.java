@@ -4,7 +4,8 @@ import dev.lanestep.internal.step.Accumulation;
 import dev.lanestep.internal.step.Training;
 
 /** What a checkpoint says of a run as a whole; docs/checkpoints.md has the format. */
-record SavedRun(long steps, long scheduleStart, double rateScale, Pending pending) {
+record SavedRun(
+    long steps, long scheduleStart, double rateScale, boolean mayHaveOverflowed, Pending pending) {
   static final String FORMAT_NAME = "lanestep";
   static final int FORMAT_VERSION = 2;
 
@@ -20,6 +21,7 @@ record SavedRun(long steps, long scheduleStart, double rateScale, Pending pendin
   static final String SCALE = "accumulation_scale";
   static final String SCHEDULE_START = "schedule_start";
   static final String RATE_SCALE = "rate_scale";
+  static final String MAY_HAVE_OVERFLOWED = "may_have_overflowed";
 
   /** The micro-batches that wait for a step; {@code total} is 0 if there are none. */
   record Pending(boolean accumulating, double unit, double total, double scale) {}
@@ -30,6 +32,7 @@ record SavedRun(long steps, long scheduleStart, double rateScale, Pending pendin
         training.steps(),
         training.rates.start(),
         training.rates.scale(),
+        training.model.members.stream().anyMatch(member -> member.recipe.mayHaveOverflowed),
         new Pending(sum.used, sum.unit, sum.total, sum.scale));
   }
 
@@ -39,6 +42,10 @@ record SavedRun(long steps, long scheduleStart, double rateScale, Pending pendin
 
   SavedRun withNothingPending() {
     return new SavedRun(
-        steps, scheduleStart, rateScale, new Pending(pending.accumulating, 0, 0, 1));
+        steps,
+        scheduleStart,
+        rateScale,
+        mayHaveOverflowed,
+        new Pending(pending.accumulating, 0, 0, 1));
   }
 }

@@ -27,9 +27,10 @@ public final class Accumulation {
   private long count;
   private long previousCount;
 
-  public void restore(boolean used, double unit, double total, double scale) {
+  /** Takes over a saved run, with the hash of each member's gradient as the load found it. */
+  public void restore(boolean used, double unit, double total, double scale, long[] gradients) {
     drop();
-    guard.forget();
+    guard.restore(gradients);
     this.used = used;
     this.unit = unit;
     this.total = total;

@@ -57,6 +57,15 @@ public final class Member {
     hasState = true;
   }
 
+  /** The hash of its whole gradient, which is 0 for zeros. */
+  public long hashGradient() {
+    String obstacle = tensor.obstacle();
+    if (obstacle != null) {
+      throw new IllegalStateException(obstacle);
+    }
+    return tensor.gradient.hash(0, true);
+  }
+
   void dropState() {
     System.arraycopy(noState, 0, tensor.state, 0, noState.length);
     hasState = false;

@@ -1,6 +1,7 @@
 package dev.lanestep.internal.step;
 
 import dev.lanestep.internal.parallel.Workers;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongToDoubleFunction;
@@ -23,14 +24,24 @@ public final class Training {
   /** Whether a load failed partway, leaving a mixture of two runs. */
   private boolean partlyLoaded;
 
+  /** One for each member. */
+  private final List<LoadMark> marks;
+
+  private long loadsChecked;
+
   /** The members of the last step, if it measured their gradients. */
   private @Nullable Selection measured;
 
   public Training(
-      List<Member> members, Engine engine, LongToDoubleFunction schedule, Workers workers) {
+      List<Member> members,
+      List<LoadMark> marks,
+      Engine engine,
+      LongToDoubleFunction schedule,
+      Workers workers) {
     this.model = new Model(members, workers, engine.zeroes());
     this.rates = new Rates(schedule);
     this.engine = engine;
+    this.marks = marks;
   }
 
   /** Any thread may ask at any time. */
@@ -53,6 +64,21 @@ public final class Training {
     if (partlyLoaded) {
       throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
     }
+    if (loadsChecked != LoadMark.loadsBegun()) {
+      checkMarks();
+    }
+  }
+
+  private void checkMarks() {
+    long loads = LoadMark.loadsBegun();
+    for (int i = 0; i < marks.size(); i++) {
+      marks.get(i).checkWhole(model.members.get(i).tensor);
+    }
+    loadsChecked = loads;
+  }
+
+  public LoadMark markOf(Member member) {
+    return marks.get(member.index);
   }
 
   /** Whether only a load of every parameter can make this one run again. */
@@ -89,7 +115,7 @@ public final class Training {
     enter(chosen, frozen);
     try {
       if (flush) {
-        accumulation.guard.check(chosen.plan);
+        accumulation.guard.check(model.members);
         return outcome.of(Double.NaN, Double.NaN, false, null);
       }
       return step(chosen, frozen, outcome);
@@ -127,14 +153,16 @@ public final class Training {
   }
 
   public void setFrozen(Member[] members, boolean frozen) {
-    for (Member member : members) {
-      if (member.isFrozen() != frozen && accumulation.total > 0) {
-        throw new IllegalStateException(
-            member.tensor + " cannot be frozen or unfrozen between accumulate and step");
-      } else if (member.isFrozen() != frozen) {
-        model.set(member, model.steps(member), frozen);
-        accumulation.guard.forget();
-      }
+    Member[] changing =
+        Arrays.stream(members).filter(member -> member.isFrozen() != frozen).toArray(Member[]::new);
+    if (changing.length > 0 && accumulation.total > 0) {
+      throw new IllegalStateException(
+          changing[0].tensor + " cannot be frozen or unfrozen between accumulate and step");
+    } else if (changing.length > 0 && accumulation.used) {
+      accumulation.guard.noteFreezing(model.members, changing, frozen);
+    }
+    for (Member member : changing) {
+      model.set(member, model.steps(member), frozen);
     }
   }
 

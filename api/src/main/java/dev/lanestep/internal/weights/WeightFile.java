@@ -1,21 +1,21 @@
 package dev.lanestep.internal.weights;
 
 import dev.lanestep.internal.checkpoint.CallerMetadata;
+import dev.lanestep.internal.checkpoint.Keys;
+import dev.lanestep.internal.checkpoint.SavedHeader;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.Header.Entry;
 import dev.lanestep.internal.safetensors.SafetensorsReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** One safetensors file, checked as far as it can be. Of a checkpoint it shows only the weights. */
 final class WeightFile {
@@ -23,9 +23,7 @@ final class WeightFile {
   static final Map<String, Dtype> FLOATING =
       Map.of("F64", Dtype.F64, "F32", Dtype.F32, "F16", Dtype.F16, "BF16", Dtype.BF16);
 
-  private static final int NEWEST_CHECKPOINT = 2;
   private static final String WEIGHTS = "weights/";
-  private static final Pattern ESCAPE = Pattern.compile("%([0-9A-F]{4})");
 
   final Map<String, Entry> tensors;
   final Map<String, String> metadata;
@@ -38,7 +36,7 @@ final class WeightFile {
     reader = new SafetensorsReader(file, Header.ANY_KEY, all);
     isCheckpoint = "lanestep".equals(all.metadata.get("format"));
     if (isCheckpoint) {
-      checkVersion(all.metadata.getOrDefault("version", ""));
+      SavedHeader.checkVersion(all.metadata.getOrDefault("version", ""));
       reader.verify();
     } else {
       reader.checkLength();
@@ -52,14 +50,11 @@ final class WeightFile {
     return reader.peek(entry);
   }
 
-  private static void checkVersion(String version) throws IOException {
-    if (!version.matches("[1-9]\\d{0,8}")) {
-      throw Header.damaged("\"version\" cannot be \"" + version + "\"");
-    }
-    if (Integer.parseInt(version) > NEWEST_CHECKPOINT) {
-      throw new IOException(
-          "it has format version %s, newer than this release of Lanestep, which reads up to %s"
-              .formatted(version, NEWEST_CHECKPOINT));
+  /** Throws if a checkpoint is no longer what was verified. */
+  void checkUnchanged() throws IOException {
+    if (isCheckpoint) {
+      reader.data().transferTo(OutputStream.nullOutputStream());
+      reader.checkUnchanged();
     }
   }
 
@@ -95,7 +90,7 @@ final class WeightFile {
     tensors.forEach(
         (key, entry) -> {
           if (key.startsWith(WEIGHTS)) {
-            weights.put(unescape(key.substring(WEIGHTS.length())), entry);
+            weights.put(Keys.unescape(key.substring(WEIGHTS.length())), entry);
           }
         });
     return weights;
@@ -105,15 +100,6 @@ final class WeightFile {
     CallerMetadata callers = new CallerMetadata();
     metadata.forEach(callers::keep);
     return callers.parse();
-  }
-
-  private static String unescape(String name) {
-    return ESCAPE
-        .matcher(name)
-        .replaceAll(
-            code ->
-                Matcher.quoteReplacement(
-                    Character.toString(HexFormat.fromHexDigits(code.group(1)))));
   }
 
   private static final class Contents implements Header.Visitor {

@@ -1,6 +1,7 @@
 package dev.lanestep.internal.weights;
 
 import dev.lanestep.internal.Turns;
+import dev.lanestep.internal.step.LoadMark;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -21,7 +22,12 @@ public final class WeightLocks {
     void run() throws IOException;
   }
 
-  private final long rank = RANKS.getAndIncrement();
+  /** Set and cleared under the locks. */
+  public final LoadMark mark = new LoadMark();
+
+  /** After every optimizer's, as a schedule that saves holds its optimizer's lock already. */
+  private final long rank = Long.MAX_VALUE - RANKS.getAndIncrement();
+
   private final Turns own = new Turns();
   private final List<Shared> shared = new ArrayList<>(1);
 

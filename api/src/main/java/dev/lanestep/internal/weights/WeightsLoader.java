@@ -24,7 +24,7 @@ import java.util.Set;
 
 /**
  * Loads weights from a file, or from the shards of an index. {@link #prepare} checks and allocates
- * everything, and changes nothing; {@link #apply} allocates nothing.
+ * everything, and changes nothing; {@link #apply} marks the weights until they are whole.
  */
 public final class WeightsLoader implements Closeable {
   private record Copy(NamedWeights into, Dtype dtype, InputStream bytes, int file, long offset) {}
@@ -34,6 +34,7 @@ public final class WeightsLoader implements Closeable {
   private final Map<String, String> metadata = new LinkedHashMap<>();
   private final Set<String> unused = new LinkedHashSet<>();
   private final List<Copy> copies = new ArrayList<>();
+  private final List<WeightFile> sources = new ArrayList<>();
   private final Tile tile = new Tile();
 
   /** They stay open, so that a save that replaces one meanwhile does no harm. */
@@ -75,7 +76,7 @@ public final class WeightsLoader implements Closeable {
   /** Writes the weights. */
   public void apply() throws IOException {
     try {
-      WeightLocks.take(parameters, true, this::copyAll);
+      WeightLocks.take(parameters, true, this::replaceAll);
     } catch (IOException e) {
       throw failure("the weights need another load, as only part of " + path + " was read", e);
     }
@@ -118,6 +119,7 @@ public final class WeightsLoader implements Closeable {
 
   private void plan(WeightFile file, List<NamedWeights> wanted) throws IOException {
     checkNames(file.tensors.keySet(), wanted);
+    sources.add(file);
     metadata.putAll(file.metadata);
     unused.addAll(file.tensors.keySet());
     for (NamedWeights parameter : wanted) {
@@ -186,6 +188,17 @@ public final class WeightsLoader implements Closeable {
                   .formatted(parameter, value, at + i));
         }
       }
+    }
+  }
+
+  private void replaceAll() throws IOException {
+    parameters.forEach(parameter -> parameter.locks().mark.beginLoad());
+    copyAll();
+    for (WeightFile source : sources) {
+      source.checkUnchanged();
+    }
+    for (int i = 0; i < parameters.size(); i++) {
+      parameters.get(i).locks().mark.endLoad();
     }
   }
 

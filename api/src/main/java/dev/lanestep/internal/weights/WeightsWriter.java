@@ -14,6 +14,7 @@ import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -36,7 +37,12 @@ public final class WeightsWriter {
         !ShardIndex.isIndex(path),
         "%s would be taken for an index of shards; end its name in .safetensors",
         path);
+    Set<String> keys = new HashSet<>();
     for (NamedWeights parameter : parameters) {
+      Arguments.check(
+          keys.add(parameter.key()),
+          "%s has the name of another in the file; names must be unique",
+          parameter);
       Arguments.check(
           !parameter.key().equals(Header.METADATA)
               && StandardCharsets.UTF_8.newEncoder().canEncode(parameter.key()),
@@ -51,6 +57,7 @@ public final class WeightsWriter {
   }
 
   private void write(List<NamedWeights> parameters) throws IOException {
+    parameters.forEach(parameter -> parameter.locks().mark.checkWhole(parameter));
     // The transformers library looks for this mark of PyTorch's layout.
     var file =
         new SafetensorsWriter<>(
