@@ -64,7 +64,7 @@ public final class AdaGrad extends Rule {
             now ->
                 new AdaGradStep(
                     decay != 0, decay / now.gain(), now.gain(), epsilon, insideRoot, now.rate))
-        .keeps(new State("sum", State.Growth.SUM_SQUARE, options.get(INITIAL)))
+        .keeps(State.sumOfSquares("sum", options.get(INITIAL)))
         .epsilon(epsilon, epsilon, insideRoot, 1 / HORIZON)
         .decays(decay);
   }

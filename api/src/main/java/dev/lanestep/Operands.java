@@ -4,6 +4,7 @@ import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.step.DenseGradient;
 import dev.lanestep.internal.step.Tensor;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +53,7 @@ public final class Operands {
     for (Memory array : state) {
       checkMatches(name, "state", array, gradient);
     }
-    Tensor tensor = new Tensor(name, weights, new DenseGradient(gradient), state);
+    Tensor tensor = new Tensor(name, List.of(), weights, new DenseGradient(gradient), state);
     tensor.checkApart();
     return tensor;
   }

@@ -10,6 +10,7 @@ import java.nio.Buffer;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -203,8 +204,9 @@ public final class Parameter {
     return shape != null;
   }
 
-  Tensor tensor(Memory[] state) {
-    return new Tensor(name, weights, gradient, state);
+  /** Its memory, without state. */
+  Tensor tensor() {
+    return new Tensor(name, List.of(), weights, gradient, Memory.NONE);
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.lanestep;
 
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Encoding;
-import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Recipe;
 import dev.lanestep.internal.step.Tensor;
@@ -114,7 +113,7 @@ public final class ParameterGroup {
           parameter.length(),
           parameter.gradient.length);
     }
-    Tensor.checkApart(parameters.stream().map(parameter -> parameter.tensor(Memory.NONE)).toList());
+    Tensor.checkApart(parameters.stream().map(Parameter::tensor).toList());
   }
 
   private Recipe recipe(Rule defaultRule, boolean steady, Encoding encoding, double clipValue) {

@@ -52,6 +52,8 @@ public final class Updater {
     this.onNonFinite = Objects.requireNonNull(onNonFinite, "policy");
     this.threads = Workers.checkThreads(threads);
     this.recipe = new Recipe(rule.formula(), Encoding.FULL, clipValue, null, 1);
+    Arguments.check(
+        !recipe.formula.hasStages(), "%s needs shapes, so only an Optimizer can apply it", rule);
     this.engine =
         new Engine(Double.POSITIVE_INFINITY, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
   }

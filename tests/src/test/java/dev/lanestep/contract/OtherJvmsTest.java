@@ -50,6 +50,13 @@ class OtherJvmsTest {
   }
 
   @Test
+  void aFailedWarmUpIsLoggedOnceAndShowsAsScalar() throws Exception {
+    ChildJvm output = run(FailedWarmUpRun.class, MODULE);
+    assertRan(output, "scalar: the vector loop of .* class files cannot be read.*", "class path");
+    assertThat(log(output)).singleElement().asString().contains("is not used");
+  }
+
+  @Test
   void aPropertySetsTheWidth() throws Exception {
     assertRan(
         run(Fingerprint.class, MODULE, VECTOR, "-Dlanestep.vectorBits=128"),

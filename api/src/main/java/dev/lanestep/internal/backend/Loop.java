@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One loop in one {@link Form}, shared by the whole JVM. It starts on its scalar kernel, and moves
  * to the vector one once {@link WarmUp} has had that compiled: before then, a vector loop is up to
- * a thousand times slower. Both give the same bits, so the change shows only in speed.
+ * a thousand times slower. Long calls then go to whichever wins a {@link Race}. Both give the same
+ * bits, so the choice shows only in speed.
  */
 public final class Loop {
   /** On average, one call in so many elements is looked at. It is a power of two. */
@@ -49,7 +50,13 @@ public final class Loop {
     this.example = example;
     this.form = form;
     inArrays = form == Form.inArrays(form) ? this : of(example, Form.inArrays(form));
-    scalar = inArrays == this ? new ScalarLoop(example, form) : inArrays.scalar;
+    if (inArrays != this) {
+      scalar = inArrays.scalar;
+    } else if ((form & Form.FLUSHES) != 0) {
+      scalar = new ScalarLoop(of(example, form & ~Form.FLUSHES).scalar);
+    } else {
+      scalar = new ScalarLoop(example, form);
+    }
     warmUp = new WarmUp(this);
   }
 
@@ -102,18 +109,8 @@ public final class Loop {
     boolean due = isDue(count);
     try {
       if (lanes != null && (count < Race.LONG || !step.isElementwise())) {
-        return runVector(
-            lanes,
-            due,
-            step,
-            adjustments,
-            first.base,
-            first.start + at,
-            second.base,
-            second.start + secondAt,
-            state,
-            at,
-            count);
+        return runOn(
+            lanes, due, step, adjustments, first, at, second, secondAt, state, count, tiles);
       } else if (!step.isElementwise() && inArrays != this) {
         requestIf(due);
         Memory tile = tiles.of(first.type).first();
@@ -154,7 +151,7 @@ public final class Loop {
     }
   }
 
-  /** Runs on the faster kernel, after a half on each if a vote is wanted. */
+  /** Runs on the kernel that has proved faster, after a half on each if a vote is wanted. */
   private double runEither(
       @Nullable Kernel lanes,
       boolean due,
@@ -168,57 +165,91 @@ public final class Loop {
       int count,
       Tiles tiles)
       throws Throwable {
-    boolean oneOffset = ScalarLoop.haveOneOffset(first, at, second, secondAt, state);
-    Kernel plain = inArrays == this ? scalar.inPlace(step, oneOffset, count) : null;
-    Race race = plain != null ? raceInPlace : raceInTiles;
+    boolean inPlace =
+        inArrays == this && ScalarLoop.haveOneOffset(first, at, second, secondAt, state);
+    Race race = inPlace ? raceInPlace : raceInTiles;
     requestIf(due && lanes == null);
-    boolean votes = due && lanes != null && race.wantsVote();
-    int half = Math.min(count / 2, Race.MAX_HALF);
-    boolean inLanes = votes ? ThreadLocalRandom.current().nextBoolean() : !race.favorsScalar();
-    long otherNanos = 0;
-    double sum = 0;
-    for (int turn = votes ? 0 : 2, done = 0; done < count; turn++) {
-      int n = turn < 2 ? half : count - done;
-      long began = turn < 2 ? System.nanoTime() : 0;
-      int from = at + done;
-      int secondFrom = secondAt + done;
-      if (lanes != null && inLanes) {
-        runVector(
-            lanes,
-            due && turn == 2,
+    int done = 0;
+    if (due && lanes != null && race.wantsVote()) {
+      int half = Math.min(count / 2, Race.MAX_HALF);
+      boolean scalarFirst = ThreadLocalRandom.current().nextBoolean();
+      long start = System.nanoTime();
+      runOn(
+          scalarFirst ? null : lanes,
+          false,
+          step,
+          adjustments,
+          first,
+          at,
+          second,
+          secondAt,
+          state,
+          half,
+          tiles);
+      long middle = System.nanoTime();
+      runOn(
+          scalarFirst ? lanes : null,
+          false,
+          step,
+          adjustments,
+          first,
+          at + half,
+          second,
+          secondAt + half,
+          state,
+          half,
+          tiles);
+      long end = System.nanoTime();
+      race.vote(
+          scalarFirst ? middle - start : end - middle, scalarFirst ? end - middle : middle - start);
+      done = 2 * half;
+    }
+    return done == count
+        ? 0
+        : runOn(
+            race.favorsScalar() ? null : lanes,
+            due,
             step,
             adjustments,
-            first.base,
-            first.start + from,
-            second.base,
-            second.start + secondFrom,
+            first,
+            at + done,
+            second,
+            secondAt + done,
             state,
-            from,
-            n);
-      } else if (plain != null) {
-        sum =
-            plain.run(
-                step,
-                adjustments,
-                first.base,
-                first.start + from,
-                second.base,
-                second.start + secondFrom,
-                state,
-                from,
-                n);
-      } else {
-        scalar.runInTiles(step, adjustments, first, from, second, secondFrom, state, n, tiles);
-      }
-      long nanos = turn < 2 ? System.nanoTime() - began : 0;
-      if (turn == 1) {
-        race.vote(inLanes ? otherNanos : nanos, inLanes ? nanos : otherNanos);
-      }
-      otherNanos = nanos;
-      inLanes = turn == 0 ? !inLanes : !race.favorsScalar();
-      done += n;
+            count - done,
+            tiles);
+  }
+
+  /** Runs on the vector kernel given, or else on the scalar ones. */
+  private double runOn(
+      @Nullable Kernel lanes,
+      boolean inspects,
+      Step step,
+      Adjustments adjustments,
+      Memory first,
+      int at,
+      Memory second,
+      int secondAt,
+      Memory[] state,
+      int count,
+      Tiles tiles)
+      throws Throwable {
+    if (lanes != null) {
+      return runVector(
+          lanes,
+          inspects,
+          step,
+          adjustments,
+          first.base,
+          first.start + at,
+          second.base,
+          second.start + secondAt,
+          state,
+          at,
+          count);
     }
-    return sum;
+    return scalar.run(
+        inArrays == this, step, adjustments, first, at, second, secondAt, state, count, tiles);
   }
 
   /** If it {@code inspects}, a kernel that allocates is found to have lost its compiled code. */

@@ -1,12 +1,12 @@
 package dev.lanestep.internal.backend;
 
+import dev.lanestep.internal.memory.ElementType;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.memory.Tiles;
 import dev.lanestep.kernel.Adjustments;
 import dev.lanestep.kernel.Form;
 import dev.lanestep.kernel.Kernel;
 import dev.lanestep.kernel.Step;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A loop on its scalar kernels. C2 vectorizes those by itself, but only over arrays that share one
@@ -19,14 +19,22 @@ final class ScalarLoop {
   final Kernel withOneOffset;
   final Kernel withAnyOffsets;
 
-  private final boolean zeroes;
+  private final long form;
 
   ScalarLoop(Step example, long form) {
     Kernel any = example.scalar(form);
     Kernel one = example.scalar(form | Form.ONE_OFFSET);
-    withAnyOffsets = Loop.specialize(any).orElse(any);
-    withOneOffset = example.isElementwise() ? Loop.specialize(one).orElse(one) : withAnyOffsets;
-    zeroes = (form & Form.ZEROES) != 0;
+    this.withAnyOffsets = Loop.specialize(any).orElse(any);
+    this.withOneOffset =
+        example.isElementwise() ? Loop.specialize(one).orElse(one) : withAnyOffsets;
+    this.form = form;
+  }
+
+  /** Flushes in a pass of its own: kernels for every 32nd step would long stay uncompiled. */
+  ScalarLoop(ScalarLoop withoutFlush) {
+    this.withAnyOffsets = withoutFlush.withAnyOffsets;
+    this.withOneOffset = withoutFlush.withOneOffset;
+    this.form = withoutFlush.form | Form.FLUSHES;
   }
 
   static boolean haveOneOffset(Memory first, int at, Memory second, int secondAt, Memory[] state) {
@@ -37,14 +45,50 @@ final class ScalarLoop {
     return same;
   }
 
-  /** The kernel that should take these arrays as they are, if one should. */
-  @Nullable Kernel inPlace(Step step, boolean oneOffset, int count) {
-    return oneOffset
-        ? withOneOffset
-        : count < SHORT || !step.isElementwise() ? withAnyOffsets : null;
+  /** Runs in place if all operands are {@code inArrays} and that pays, and otherwise in tiles. */
+  double run(
+      boolean inArrays,
+      Step step,
+      Adjustments adjustments,
+      Memory first,
+      int at,
+      Memory second,
+      int secondAt,
+      Memory[] state,
+      int count,
+      Tiles tiles)
+      throws Throwable {
+    boolean oneOffset = haveOneOffset(first, at, second, secondAt, state);
+    if (!inArrays || (!oneOffset && count >= SHORT && step.isElementwise())) {
+      runInTiles(step, adjustments, first, at, second, secondAt, state, count, tiles);
+      return 0;
+    }
+    double sum =
+        (oneOffset ? withOneOffset : withAnyOffsets)
+            .run(
+                step,
+                adjustments,
+                first.base,
+                first.start + at,
+                second.base,
+                second.start + secondAt,
+                state,
+                at,
+                count);
+    flush(adjustments, state, state.length, at, count);
+    return sum;
   }
 
-  void runInTiles(
+  /** Follows a kernel, on the first {@code arrays} arrays of state. */
+  private void flush(Adjustments adjustments, Memory[] state, int arrays, int at, int count) {
+    for (int i = 0; (form & Form.FLUSHES) != 0 && i < arrays; i++) {
+      double zero = Form.sign(form, 2 + i) == 0 ? 0.0 : -0.0;
+      ElementType.flush(
+          state[i].base, state[i].start + at, count, adjustments.thresholds()[i], zero);
+    }
+  }
+
+  private void runInTiles(
       Step step,
       Adjustments adjustments,
       Memory first,
@@ -69,10 +113,11 @@ final class ScalarLoop {
         state[i].read(at + done, n, own.state()[i].base, tiles);
       }
       withOneOffset.run(step, adjustments, firstTile, 0, secondTile, 0, own.state(), 0, n);
+      flush(adjustments, own.state(), state.length, 0, n);
       if (step.writes(0)) {
         first.write(firstTile, at + done, n, 0);
       }
-      if (step.writes(1) || zeroes) {
+      if (step.writes(1) || (form & Form.ZEROES) != 0) {
         second.write(secondTile, secondAt + done, n, 0);
       }
       for (int i = 0; i < state.length && step.writes(2); i++) {

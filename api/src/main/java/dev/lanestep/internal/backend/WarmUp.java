@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class WarmUp implements Runnable {
   /** Leaves the compiler to the scalar loop first, as that is what the first steps run on. */
-  private static final long HEAD_START_MILLIS = 100;
+  private static final long HEAD_START_MILLIS = 300;
 
   // Short bursts of calls, with pauses for the compiler that grow to half a minute in all.
   private static final int CALLS_PER_BURST = 200;
@@ -40,6 +40,9 @@ final class WarmUp implements Runnable {
 
   /** A kernel that loses its code this often has a path that the JIT does not compile. */
   private static final int MAX_PROMOTIONS = 12;
+
+  /** After this long, earlier losses no longer count. */
+  private static final long STABLE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   private static final ScheduledThreadPoolExecutor THREAD =
       new ScheduledThreadPoolExecutor(1, new Daemons("lanestep-warm-up"));
@@ -63,6 +66,7 @@ final class WarmUp implements Runnable {
   private @Nullable Kernel kernel;
   private int bursts;
   private int promotions;
+  private long promotedAt;
 
   WarmUp(Loop loop) {
     this.loop = loop;
@@ -121,7 +125,8 @@ final class WarmUp implements Runnable {
       if (promotions == MAX_PROMOTIONS) {
         giveUp("its compiled code does not last", null);
       } else if (isCompiledAfterBurst(kernel)) {
-        promotions++;
+        promotions = System.nanoTime() - promotedAt < STABLE_NANOS ? promotions + 1 : 1;
+        promotedAt = System.nanoTime();
         bursts = 0;
         loop.vector = kernel;
       } else if (++bursts < MAX_BURSTS) {
@@ -129,6 +134,8 @@ final class WarmUp implements Runnable {
       } else {
         giveUp("the JIT does not compile it", null);
       }
+    } catch (OutOfMemoryError e) {
+      requested.set(false); // It may pass, so a later call asks again.
     } catch (Throwable e) {
       giveUp("it threw " + e, e);
     }

@@ -47,6 +47,19 @@ public enum ElementType {
     }
   }
 
+  /** Stores {@code zero} in place of each value whose magnitude is below the threshold. */
+  public static void flush(Object array, int at, int count, double threshold, double zero) {
+    if (array instanceof float[] floats) {
+      for (int i = at; i < at + count; i++) {
+        floats[i] = Math.abs(floats[i]) < (float) threshold ? (float) zero : floats[i];
+      }
+    } else if (array instanceof double[] doubles) {
+      for (int i = at; i < at + count; i++) {
+        doubles[i] = Math.abs(doubles[i]) < threshold ? zero : doubles[i];
+      }
+    }
+  }
+
   static double get(Object array, int index) {
     return array instanceof float[] floats ? floats[index] : ((double[]) array)[index];
   }

@@ -61,7 +61,7 @@ public final class Workers {
   /** For each helper's seat, 1 while a helper is running in it. Seat 0 is the caller's. */
   private final AtomicIntegerArray taken;
 
-  private volatile @Nullable Pass current;
+  private volatile @Nullable SharedPass current;
 
   private long burstWork;
   private long lastPassEnd;
@@ -114,8 +114,10 @@ public final class Workers {
     }
     boolean inBurst = System.nanoTime() - lastPassEnd < LINGER_NANOS;
     burstWork = inBurst ? burstWork + work : work;
-    Pass pass =
-        work >= WORK_TO_WAKE || burstWork >= BURST_TO_WAKE ? newPass(job, tasks, threads) : null;
+    SharedPass pass =
+        work >= WORK_TO_WAKE || burstWork >= BURST_TO_WAKE
+            ? newSharedPass(job, tasks, threads)
+            : null;
     if (pass != null) {
       runTogether(pass);
     } else {
@@ -125,9 +127,9 @@ public final class Workers {
   }
 
   /** Null if there is no room for it, as an earlier pass of the same call may have written. */
-  private @Nullable Pass newPass(Job job, int tasks, int threads) {
+  private @Nullable SharedPass newSharedPass(Job job, int tasks, int threads) {
     try {
-      return new Pass(job, tasks, threads);
+      return new SharedPass(job, tasks, threads);
     } catch (OutOfMemoryError e) {
       return null;
     }
@@ -139,7 +141,7 @@ public final class Workers {
     }
   }
 
-  private void runTogether(Pass pass) {
+  private void runTogether(SharedPass pass) {
     current = pass;
     pass.work(0);
     for (int spins = 0; pass.unfinished.get() > 0; spins++) {
@@ -184,10 +186,18 @@ public final class Workers {
 
     @Override
     public void run() {
-      Pass last = null;
+      try {
+        help();
+      } finally {
+        leave();
+      }
+    }
+
+    private void help() {
+      SharedPass last = null;
       long idleSince = System.nanoTime();
       do {
-        Pass pass = current;
+        SharedPass pass = current;
         if (pass != null && pass != last) {
           pass.join(seat);
           last = pass;
@@ -195,7 +205,6 @@ public final class Workers {
         }
         giveWay();
       } while (System.nanoTime() - idleSince < LINGER_NANOS);
-      leave();
     }
 
     void leave() {
@@ -207,7 +216,7 @@ public final class Workers {
    * One pass over the tasks. Each thread starts on its own share, which its cache may still hold
    * from the last pass, and then claims what is left of the others'.
    */
-  private final class Pass {
+  private final class SharedPass {
     private final int tasks;
     private final int threads;
     private final Job job;
@@ -216,7 +225,7 @@ public final class Workers {
     private volatile boolean callerOnly;
     private volatile @Nullable Throwable failure;
 
-    Pass(Job job, int tasks, int threads) {
+    SharedPass(Job job, int tasks, int threads) {
       this.tasks = tasks;
       this.threads = threads;
       this.job = job;

@@ -6,14 +6,19 @@ import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.kernel.Step;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What a rule declares: its state, its loop, and the ranges in which those are safe. */
+/**
+ * What a rule declares: its state, its loop or its stages, and the ranges in which those are safe.
+ */
 public final class Formula {
   public final Options options;
 
-  private final Function<Now, Step> loop;
+  private final @Nullable Function<Now, Step> loop;
+  private final @Nullable BiFunction<Now, Stage.Site, List<Stage>> stages;
   private final List<State> state = new ArrayList<>();
   private double weightDecay;
   private boolean usesNorm;
@@ -26,6 +31,14 @@ public final class Formula {
   public Formula(Options options, Function<Now, Step> loop) {
     this.options = options;
     this.loop = loop;
+    this.stages = null;
+  }
+
+  /** A rule that takes these stages on each tensor. */
+  public Formula(Options options, BiFunction<Now, Stage.Site, List<Stage>> stages) {
+    this.options = options;
+    this.loop = null;
+    this.stages = stages;
   }
 
   /** Adds an array of state, in the order in which the loop takes them. */
@@ -79,7 +92,15 @@ public final class Formula {
   }
 
   public Step scalars(Now now) {
-    return loop.apply(now);
+    return Objects.requireNonNull(loop).apply(now);
+  }
+
+  public boolean hasStages() {
+    return stages != null;
+  }
+
+  public List<Stage> stages(Now now, Stage.Site site) {
+    return Objects.requireNonNull(stages).apply(now, site);
   }
 
   public List<State> state() {

@@ -92,7 +92,7 @@ public final class Caller {
         return group;
       }
     }
-    StepGroup group = new StepGroup(recipe, tensor, 1, engine.zeroes());
+    StepGroup group = StepGroup.of(recipe, tensor, engine.zeroes());
     groups = Arrays.copyOf(groups, groups.length + 1);
     groups[groups.length - 1] = group;
     return group;

@@ -50,7 +50,7 @@ public record Engine(double clipNorm, boolean checks, boolean zeroes) {
       return new Decision(norm, fault + "; the step was not applied", accumulated);
     }
     for (StepGroup group : plan.groups) {
-      group.prepareToUpdate(gain, Math.min(norm, clipNorm), accumulated, zeroes);
+      group.prepareToUpdate(plan, gain, Math.min(norm, clipNorm), accumulated, zeroes);
     }
     return new Decision(norm, null, accumulated);
   }
@@ -59,6 +59,9 @@ public record Engine(double clipNorm, boolean checks, boolean zeroes) {
   void apply(Plan plan, Decision decision) {
     if (decision.fault == null) {
       plan.run(Plan.Pass.UPDATE, decision.accumulated, zeroes && !decision.accumulated);
+      for (StepGroup group : plan.groups) {
+        group.finishUpdate(plan.workers);
+      }
     } else if (zeroes) {
       plan.run(Plan.Pass.CLEAR, false, false);
     }

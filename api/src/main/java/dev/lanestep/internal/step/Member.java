@@ -28,10 +28,10 @@ public final class Member {
 
   /** Refuses a parameter that the recipe does not suit. */
   public Member(String name, Memory weights, Gradient gradient, int[] shape, Recipe recipe) {
-    this.noState = recipe.allocateState(name, Memory.allocate(weights.type, 0));
-    this.tensor = new Tensor(name, weights, gradient, noState.clone());
-    this.recipe = recipe;
     this.shape = Arrays.stream(shape).asLongStream().boxed().toList();
+    this.noState = recipe.allocateState(name, List.of(0L), Memory.allocate(weights.type, 0));
+    this.tensor = new Tensor(name, this.shape, weights, gradient, noState.clone());
+    this.recipe = recipe;
   }
 
   public boolean isFrozen() {
@@ -40,7 +40,7 @@ public final class Member {
 
   /** Its state or, if it has none, new arrays as a first step would find them. */
   public Memory[] state() {
-    return hasState ? tensor.state : recipe.allocateState(tensor.name, tensor.weights);
+    return hasState ? tensor.state : recipe.allocateState(tensor.name, shape, tensor.weights);
   }
 
   public double[] copyOfState(String name) {

@@ -25,7 +25,7 @@ public final class Model {
 
     StepGroup get(int place) {
       if (place == made.size()) {
-        made.add(new StepGroup(like.recipe, like.tensor, 1, zeroes));
+        made.add(StepGroup.of(like.recipe, like.tensor, zeroes));
       }
       return made.get(place);
     }

@@ -38,11 +38,12 @@ public final class Plan implements Workers.Job {
 
   final int[] firstChunk;
 
+  final Workers workers;
+
   private final long[] firstElement;
   private final long work;
   private final int tasks;
   private final long taskElements;
-  private final Workers workers;
   private boolean canVanish;
 
   // Of the pass under way.
@@ -81,7 +82,7 @@ public final class Plan implements Workers.Job {
             ? Long.signum(elements)
             : (int) ((elements - 1) / taskElements + 1);
     for (Tensor tensor : tensors) {
-      workers.reserve(threads, tensor.weights.type, tensor.weights.length, tensor.state.length);
+      reserveTiles(tensor, threads);
     }
   }
 
@@ -89,7 +90,7 @@ public final class Plan implements Workers.Job {
    * Makes a plan of one chunk serve another tensor of one chunk, which is quicker than a new plan.
    */
   void replaceOnly(Tensor tensor, StepGroup group) {
-    workers.reserve(1, tensor.weights.type, tensor.weights.length, tensor.state.length);
+    reserveTiles(tensor, 1);
     tensors[0] = tensor;
     if (groupOf[0] != group) {
       groups[0] = group;
@@ -97,6 +98,10 @@ public final class Plan implements Workers.Job {
     }
     firstElement[1] = tensor.gradient.size();
     canVanish = tensor.canVanish();
+  }
+
+  void reserveTiles(Tensor tensor, int threads) {
+    workers.reserve(threads, tensor.weights.type, tensor.weights.length, tensor.state.length);
   }
 
   /** Throws unless this thread can use all the memory. */

@@ -4,6 +4,9 @@ import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.rule.Formula;
+import dev.lanestep.internal.rule.State;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.LongToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -43,13 +46,22 @@ public final class Recipe {
   }
 
   /** New state for a parameter, which is refused if this recipe does not suit it. */
-  public Memory[] allocateState(String name, Memory weights) {
+  public Memory[] allocateState(String name, List<Long> shape, Memory weights) {
     formula.checkSuits(name, weights.type, encoding);
-    Memory[] state = encoding.allocate(name, formula.state().size(), weights.type, weights.length);
+    List<State> declared = formula.state();
+    int encoded = (int) declared.stream().takeWhile(State::mayBeCompact).count();
+    Memory[] state =
+        Arrays.copyOf(
+            encoding.allocate(name, encoded, weights.type, weights.length), declared.size());
     for (int i = 0; i < state.length; i++) {
-      double initial = formula.state().get(i).initial();
-      if (initial != 0) {
-        state[i].fill(initial);
+      State array = declared.get(i);
+      if (i >= encoded) {
+        state[i] = Memory.allocate(weights.type, array.extent().length(shape));
+      }
+      if (array.startsAsWeights()) {
+        weights.read(0, weights.length, state[i].base);
+      } else if (array.initial() != 0) {
+        state[i].fill(array.initial());
       }
     }
     return state;

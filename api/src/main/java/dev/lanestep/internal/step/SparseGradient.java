@@ -180,7 +180,7 @@ public final class SparseGradient extends Gradient {
   @Override
   void accumulate(Gradient sum, int from, int to, StepGroup group, Tiles tiles) {
     SparseGradient table = (SparseGradient) sum;
-    Sums sums = group.sums();
+    Sums sums = group.sums;
     if (!sums.whole().adds()) {
       table.clear();
     } else if (sums.whole().keep() != 1) {

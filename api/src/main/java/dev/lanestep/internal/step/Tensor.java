@@ -11,6 +11,10 @@ import org.jspecify.annotations.Nullable;
 /** The memory of one parameter: its weights, its gradient and its state. */
 public final class Tensor {
   public final String name;
+
+  /** Empty for the tensors of an updater, whose rules need none. */
+  public final List<Long> shape;
+
   public final Memory weights;
   public final Gradient gradient;
   public final Memory[] state;
@@ -23,8 +27,10 @@ public final class Tensor {
 
   private @Nullable Gradient sum;
 
-  public Tensor(String name, @Nullable Memory weights, Gradient gradient, Memory[] state) {
+  public Tensor(
+      String name, List<Long> shape, @Nullable Memory weights, Gradient gradient, Memory[] state) {
     this.name = name;
+    this.shape = shape;
     this.weights = weights == null ? gradient.values() : weights;
     this.gradient = gradient;
     this.state = state;

@@ -136,7 +136,10 @@ public final class Training {
     boolean applies = decision.fault() == null;
     R result = outcome.of(decision.norm(), rate, applies, decision.fault());
     chosen.keepNorms(scale);
-    measured = Double.isNaN(decision.norm()) && !engine.needsNorm(plan) ? null : chosen;
+    Selection withNorms = Double.isNaN(decision.norm()) && !engine.needsNorm(plan) ? null : chosen;
+    if (measured != withNorms) { // Under G1, storing a reference is not free.
+      measured = withNorms;
+    }
     engine.apply(plan, decision);
     if (applies) {
       for (StepGroup group : plan.groups) {

@@ -10,12 +10,12 @@ import com.github.javaparser.ast.expr.NameExpr;
 
 /** Replaces a loop's loads and stores with the {@link Templates} for any kind of operand. */
 final class Access {
-  private final Loop loop;
+  private final LoopSource loop;
   private final boolean anyKind;
   private int values;
 
   /** Unless {@code anyKind} is set, every operand is an array. */
-  Access(Loop loop, boolean anyKind) {
+  Access(LoopSource loop, boolean anyKind) {
     this.loop = loop;
     this.anyKind = anyKind;
   }

@@ -42,7 +42,6 @@ final class Classes {
   private static final String KERNEL =
       """
       public final class %1$s extends Kernel {
-        private static final long FIXED_FORM = fixedForm(java.lang.invoke.MethodHandles.lookup());
         public %1$s(long form) { super(form); }
         protected java.lang.invoke.MethodHandles.Lookup lookup() {
           return java.lang.invoke.MethodHandles.lookup();
@@ -51,7 +50,7 @@ final class Classes {
       }
       """;
 
-  /** Takes the method's name, the loop's name, its constants if they are local, and the rest. */
+  /** Takes the method's name, the loop's name, what comes first, and the rest. */
   private static final String METHOD =
       """
       public double %1$s(Step scalars, Adjustments adjustments, Object first, int firstAt,
@@ -64,19 +63,21 @@ final class Classes {
       }
       """;
 
+  private static final String ARGUMENTS =
+      "(scalars, adjustments, first, firstAt, second, secondAt, state, stateAt, length)";
+
   /** Tails have a method of their own, which leaves the registers to the vectors. */
-  private static final String THEN_TAILS =
-      "return tails == 0 ? 0 : runTails(scalars, adjustments, first, firstAt, second, secondAt, state, stateAt, length);";
+  private static final String THEN_TAILS = "return tails == 0 ? 0 : runTails" + ARGUMENTS + ";";
 
   private Classes() {}
 
-  static CompilationUnit step(Loop loop) {
+  static CompilationUnit step(LoopSource loop) {
     List<String> components = new ArrayList<>();
     List<String> options = new ArrayList<>(List.of("0"));
     for (Parameter scalar : loop.scalars()) {
       components.add(
-          Loop.isOfType(scalar, "float") ? "double " + scalar.getName() : scalar.toString());
-      if (Loop.isOfType(scalar, "boolean")) {
+          LoopSource.isOfType(scalar, "float") ? "double " + scalar.getName() : scalar.toString());
+      if (LoopSource.isOfType(scalar, "boolean")) {
         options.add("(%s ? OPTION << %d : 0)".formatted(scalar.getName(), options.size() - 1));
       }
     }
@@ -97,26 +98,34 @@ final class Classes {
                 loop.run().getType().isVoidType()));
   }
 
-  static CompilationUnit kernel(Loop loop, boolean vector) {
+  static CompilationUnit kernel(LoopSource loop, boolean vector) {
     String name = (vector ? "VectorFloat" : "ScalarFloat") + loop.name();
     return Syntax.file(
         HEADER
             + (vector ? VECTOR_IMPORTS : "")
             + KERNEL.formatted(
-                name, vector ? staticConstants(loop) + vectorMethods(loop) : scalarMethod(loop)));
+                name,
+                staticConstants(loop) + (vector ? vectorMethods(loop) : scalarMethods(loop))));
   }
 
-  private static String scalarMethod(Loop loop) {
+  /** The second method serves a class that could not be specialized, and hides the constants. */
+  private static String scalarMethods(LoopSource loop) {
     BlockStmt body = new Access(loop, false).expand(Scalars.derive(Forms.derive(loop)));
-    String end = loop.run().getType().isVoidType() ? "return 0;" : "";
+    String rest =
+        scalars(loop)
+            + operands(loop, "")
+            + body
+            + (loop.run().getType().isVoidType() ? "return 0;" : "");
     return METHOD.formatted(
-        "run",
-        loop.name(),
-        "long form = FIXED_FORM == ANY_FORM ? this.form : FIXED_FORM;" + constants(loop),
-        scalars(loop) + operands(loop, "") + body + end);
+            "run",
+            loop.name(),
+            "if (form == ANY_FORM) { return runAnyForm" + ARGUMENTS + "; }",
+            rest)
+        + METHOD.formatted(
+            "runAnyForm", loop.name(), "long form = super.form;" + constants(loop), rest);
   }
 
-  private static String vectorMethods(Loop loop) {
+  private static String vectorMethods(LoopSource loop) {
     Access access = new Access(loop, true);
     BlockStmt body = Forms.derive(loop);
     String open =
@@ -124,7 +133,7 @@ final class Classes {
             + Templates.OPEN_ROWS
             + operands(loop, Templates.OPEN_OTHER_KINDS)
             + Templates.OPEN_BFLOAT16;
-    ForStmt each = Loop.elementwise(body).orElse(null);
+    ForStmt each = LoopSource.elementwise(body).orElse(null);
     if (each == null) {
       return METHOD.formatted(
           "run", loop.name(), "", open + Templates.NO_BFLOAT16 + access.expand(body));
@@ -158,20 +167,22 @@ final class Classes {
   }
 
   /**
-   * A vector kernel runs only once it is specialized. Were its constants local, the JIT would not
-   * know them on entering in mid-loop, and would inline the vector code of every form.
+   * Were they local, the JIT would not know them on entering in mid-loop, and compile every form.
    */
-  private static String staticConstants(Loop loop) {
-    return Syntax.block("long form = FIXED_FORM;" + constants(loop)).getStatements().stream()
+  private static String staticConstants(LoopSource loop) {
+    return Syntax.block(
+            "long form = fixedForm(java.lang.invoke.MethodHandles.lookup());" + constants(loop))
+        .getStatements()
+        .stream()
         .map(constant -> "private static final " + constant)
         .collect(Collectors.joining());
   }
 
-  private static String constants(Loop loop) {
+  private static String constants(LoopSource loop) {
     StringBuilder constants = new StringBuilder(Templates.CONSTANTS);
     int options = 0;
     for (Parameter scalar : loop.scalars()) {
-      if (Loop.isOfType(scalar, "boolean")) {
+      if (LoopSource.isOfType(scalar, "boolean")) {
         constants.append("%s = (form & OPTION << %d) != 0;".formatted(scalar, options++));
       }
     }
@@ -179,21 +190,21 @@ final class Classes {
     for (Parameter operand : loop.operands()) {
       constants.append(
           Templates.OPERAND_CONSTANTS
-              .formatted(Loop.presence(operand), before)
+              .formatted(LoopSource.presence(operand), before)
               .replace("$", operand.getNameAsString()));
-      before += " + (%s ? 1 : 0)".formatted(Loop.presence(operand));
+      before += " + (%s ? 1 : 0)".formatted(LoopSource.presence(operand));
     }
     return constants.toString();
   }
 
-  private static String scalars(Loop loop) {
+  private static String scalars(LoopSource loop) {
     return loop.scalars().stream()
-        .filter(scalar -> !Loop.isOfType(scalar, "boolean"))
+        .filter(scalar -> !LoopSource.isOfType(scalar, "boolean"))
         .map(scalar -> "%s = (%s) step.%s();".formatted(scalar, scalar.getType(), scalar.getName()))
         .collect(Collectors.joining());
   }
 
-  private static String operands(Loop loop, String otherKinds) {
+  private static String operands(LoopSource loop, String otherKinds) {
     StringBuilder locals = new StringBuilder();
     for (int i = 0; i < loop.operands().size(); i++) {
       Parameter operand = loop.operands().get(i);
@@ -202,7 +213,7 @@ final class Classes {
           i < 2
               ? base + "At"
               : "((form & STATE_OFFSETS) == 0 ? 0 : state[$Place - 2].start) + stateAt";
-      String open = Templates.OPEN.formatted(Loop.presence(operand), base, at) + otherKinds;
+      String open = Templates.OPEN.formatted(LoopSource.presence(operand), base, at) + otherKinds;
       locals.append(open.replace("$", operand.getNameAsString()));
     }
     return locals.toString();

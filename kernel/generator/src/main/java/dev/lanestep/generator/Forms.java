@@ -40,10 +40,10 @@ final class Forms {
 
   private Forms() {}
 
-  static BlockStmt derive(Loop loop) {
+  static BlockStmt derive(LoopSource loop) {
     BlockStmt body = loop.body();
     List<MethodCallExpr> updates =
-        body.findAll(MethodCallExpr.class, call -> Loop.isStore(call, "weights"));
+        body.findAll(MethodCallExpr.class, call -> LoopSource.isStore(call, "weights"));
     for (MethodCallExpr store : updates) {
       Expression stored = store.getScope().orElseThrow();
       if (!(stored instanceof MethodCallExpr sub && sub.getNameAsString().equals("sub"))) {
@@ -52,7 +52,7 @@ final class Forms {
       store.setScope(Syntax.expression("(yields ? %s : %s)", sub.getArgument(0), sub));
     }
     if (loop.isOperand("gradients")) {
-      Loop.elementwise(body)
+      LoopSource.elementwise(body)
           .ifPresent(each -> each.getBody().asBlockStmt().addStatement(Syntax.block(ZERO)));
     }
     return body;

@@ -42,7 +42,7 @@ public final class Generator {
     if (source.getTypes().isEmpty() || !source.getType(0).isRecordDeclaration()) {
       return List.of();
     }
-    Loop loop = Loop.of(source.getType(0).asRecordDeclaration());
+    LoopSource loop = LoopSource.of(source.getType(0).asRecordDeclaration());
     CompilationUnit scalar = Classes.kernel(loop, false);
     CompilationUnit vector = Classes.kernel(loop, true);
     return List.of(

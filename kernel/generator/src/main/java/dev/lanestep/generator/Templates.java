@@ -11,7 +11,7 @@ final class Templates {
       """
       boolean yields = (form & YIELDS) != 0, zeroes = (form & ZEROES) != 0;
       boolean clamps = (form & CLAMPS) != 0, rescales = (form & RESCALES) != 0;
-      boolean flushes = (form & FLUSHES) != 0;
+      boolean flushes = (form & FLUSHES) != 0, oneOffset = (form & ONE_OFFSET) != 0;
       boolean inRows = kind(form, 0) == ROWS || kind(form, 1) == ROWS;
       boolean folded = kind(form, 2) == FOLDED, stateIsBfloat16 = folded || kind(form, 2) == PAIRED;
       """;
@@ -31,7 +31,7 @@ final class Templates {
   static final String OPEN =
       """
       Object $Base = %1$s ? java.util.Objects.requireNonNull(%2$s) : null;
-      int $At = (form & ONE_OFFSET) != 0 ? firstAt : %1$s ? %3$s : 0;
+      int $At = %1$s ? %3$s : 0;
       float[] $ = $Kind == ARRAY ? (float[]) $Base : null;
       float $Threshold = flushes && %1$s && $Place >= 2 ? (float) adjustments.thresholds()[$Place - 2] : 0;
       """;
@@ -49,8 +49,8 @@ final class Templates {
       }
       """;
 
-  static final String ARRAY_LOAD = "@ = $[$At + #];";
-  static final String ARRAY_STORE = "$[$At + #] = @;";
+  static final String ARRAY_LOAD = "@ = $[(oneOffset ? firstAt : $At) + #];";
+  static final String ARRAY_STORE = "$[(oneOffset ? firstAt : $At) + #] = @;";
 
   static final String ELEMENT_LOAD =
       """

@@ -51,6 +51,17 @@ class GeneratorTest {
         .doesNotContain(" float", "(float", "Float", "Bfloat16.narrow");
   }
 
+  @Test
+  void anArrayOfScalarsPassesThroughForAnEarlierStageToFill() {
+    String source =
+        loop("p.sub(g.mul((float) norms[0])).intoArray(weights, i);")
+            .replace("float rate", "double[] norms");
+    List<CompilationUnit> units = Generator.derive(Syntax.file(source));
+    assertThat(units.get(0).toString()).contains("double[] norms");
+    assertThat(units.get(2).toString())
+        .contains("(double[]) step.norms()", "g.mul((float) norms[0])");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -16,11 +16,12 @@ import java.util.Optional;
  * @param scalars the record's components
  * @param operands the arrays that {@code run} takes, which {@code int length} follows
  */
-record Loop(String name, List<Parameter> scalars, List<Parameter> operands, MethodDeclaration run) {
+record LoopSource(
+    String name, List<Parameter> scalars, List<Parameter> operands, MethodDeclaration run) {
   private static final ForStmt ELEMENTWISE =
       Syntax.block("for (int i = 0; i < length; i += LANES) {}").getStatement(0).asForStmt();
 
-  static Loop of(RecordDeclaration source) {
+  static LoopSource of(RecordDeclaration source) {
     if (source.getMembers().size() != 1 || source.getMethodsByName("run").isEmpty()) {
       throw Syntax.refusal(source.getName(), "a loop has one member, the method run");
     }
@@ -31,7 +32,8 @@ record Loop(String name, List<Parameter> scalars, List<Parameter> operands, Meth
         || !run.getParameter(operands.size()).toString().equals("int length")) {
       throw Syntax.refusal(source.getName(), "run takes arrays of floats, and then int length");
     }
-    Loop loop = new Loop(source.getNameAsString(), source.getParameters(), operands, run);
+    LoopSource loop =
+        new LoopSource(source.getNameAsString(), source.getParameters(), operands, run);
     if (run.getType().isVoidType() && elementwise(loop.body()).isEmpty()) {
       throw Syntax.refusal(source.getName(), "a loop returns a sum, or ends in " + ELEMENTWISE);
     }
