@@ -1,6 +1,7 @@
 package dev.lanestep.spark;
 
 import dev.lanestep.minimize.FiniteSum;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -18,6 +19,7 @@ final class CachedData<T> implements Data {
   private final JavaRDD<Shard<T>> shards;
   private final Source source;
   private final List<Contents> partitions;
+  private final Census census;
   private boolean released;
 
   CachedData(JavaRDD<T> examples, ExampleGradient<? super T> gradient) {
@@ -26,10 +28,15 @@ final class CachedData<T> implements Data {
     // that fills the cache, a random RDD would have other examples in its checkpoint.
     examples.collectPartitions(new int[0]);
     this.shards = examples.mapPartitions(partition -> List.of(Shard.of(partition)).iterator());
-    this.source = new Blocks<T>(shards.id(), gradient, true);
+    this.source = new Blocks<T>(shards.id(), gradient, true, Long.MAX_VALUE);
     shards.setName("Lanestep examples");
     try {
-      this.partitions = survey();
+      List<long[]> found = survey();
+      this.partitions = contents(found);
+      this.census =
+          found.stream()
+              .map(words -> new Census(Arrays.copyOfRange(words, 2, words.length)))
+              .reduce(Census.of(new long[0]), Census::plus);
     } catch (Throwable e) { // Spark throws checked exceptions that it does not declare.
       release();
       throw e;
@@ -53,7 +60,7 @@ final class CachedData<T> implements Data {
 
   @Override
   public void restore() {
-    List<Contents> now = survey();
+    List<Contents> now = contents(survey());
     for (int p = 0; p < now.size(); p++) {
       if (!now.get(p).equals(partitions.get(p))) {
         throw new IllegalStateException(
@@ -70,6 +77,11 @@ final class CachedData<T> implements Data {
   }
 
   @Override
+  public Census census() {
+    return census;
+  }
+
+  @Override
   public synchronized void release() {
     released = true;
     shards.unpersist(false);
@@ -83,22 +95,30 @@ final class CachedData<T> implements Data {
   }
 
   /** Fills the cache where it has gaps, and describes what it holds. */
-  private List<Contents> survey() {
+  private List<long[]> survey() {
     persist();
-    return shards.map(shard -> new long[] {shard.size(), shard.digest()}).collect().stream()
-        .map(found -> new Contents((int) found[0], found[1]))
-        .toList();
+    return shards.map(Shard::describe).collect();
+  }
+
+  private static List<Contents> contents(List<long[]> survey) {
+    return survey.stream().map(found -> new Contents((int) found[0], found[1])).toList();
   }
 
   /**
    * Reads shards straight from the cache. A task that went through the RDD would carry its whole
    * lineage, which for a parallelized collection is the data itself, at every step.
    */
-  private record Blocks<T>(int rdd, ExampleGradient<? super T> gradient, boolean counted)
+  private record Blocks<T>(
+      int rdd, ExampleGradient<? super T> gradient, boolean counted, long hashLimit)
       implements Source {
     @Override
     public Source uncounted() {
-      return new Blocks<T>(rdd, gradient, false);
+      return new Blocks<T>(rdd, gradient, false, hashLimit);
+    }
+
+    @Override
+    public Source upTo(long limit) {
+      return new Blocks<T>(rdd, gradient, counted, limit);
     }
 
     @Override
@@ -116,7 +136,12 @@ final class CachedData<T> implements Data {
         return false;
       }
       ExampleGradient<? super T> function = counted ? gradient : Closures.uncounted(gradient);
-      task.accept((i, x, sum) -> function.addGradient(shard.get(i), x, sum));
+      task.accept(
+          (i, x, sum) -> {
+            if (hashLimit == Long.MAX_VALUE || shard.hash(i) <= hashLimit) {
+              function.addGradient(shard.get(i), x, sum);
+            }
+          });
       return true;
     }
   }

@@ -1,23 +1,25 @@
 package dev.lanestep.spark;
 
 import dev.lanestep.Gradients;
+import dev.lanestep.LoadReport;
 import dev.lanestep.Optimizer;
-import dev.lanestep.Parameter;
 import dev.lanestep.minimize.Result;
 import dev.lanestep.minimize.Sampling;
+import dev.lanestep.spark.SavedFacts.Fact;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /**
- * Saves and resumes one run. What the optimizer does not know, such as the sampling, rides along as
- * a frozen parameter, so that one file is replaced atomically and has one checksum.
+ * Saves and resumes one run. What the optimizer does not know, such as the sampling, is in the
+ * metadata, so that one file is replaced atomically and has one checksum.
  */
 final class Checkpoints {
   record Plan(Path file, long everySteps) {
@@ -56,49 +58,21 @@ final class Checkpoints {
     }
   }
 
-  /** The whole numbers in the frozen parameter: where each is, and in how many 32-bit words. */
-  private enum Entry {
-    STEPS(0, 2),
-    BATCH_SIZE(3, 1),
-    REPLACEMENT(5, 1),
-    SEED(6, 2),
-    EXAMPLES(8, 2),
-    LAYOUT(10, 2),
-    FINGERPRINT(12, 2);
-
-    final int at;
-    final int words;
-
-    Entry(int at, int words) {
-      this.at = at;
-      this.words = words;
-    }
-  }
-
-  /** Where the value of a {@link FunctionCheck} is, or 0 in a file that has none. */
-  private static final int FUNCTION = 2;
-
   private final Plan plan;
   private final SparkSum sum;
   private final Sampling sampling;
   private final double[] x;
-  private final double[] entries = new double[14];
   private final Optimizer optimizer;
+  private SavedFacts facts = new SavedFacts();
   private boolean resumes;
   private long resumedSteps;
 
-  Checkpoints(Plan plan, SparkSum sum, Sampling sampling, Optimizer.Builder builder, double[] x) {
+  Checkpoints(Plan plan, SparkSum sum, Sampling sampling, Optimizer optimizer, double[] x) {
     this.plan = plan;
     this.sum = sum;
     this.sampling = sampling;
     this.x = x;
-    Parameter run = Parameter.of("spark run", entries, new double[entries.length]);
-    this.optimizer = builder.add(run).build();
-    optimizer.freeze(run);
-  }
-
-  Optimizer optimizer() {
-    return optimizer;
+    this.optimizer = optimizer;
   }
 
   /** Loads the file if there is one, and returns the steps taken so far. */
@@ -106,22 +80,22 @@ final class Checkpoints {
     double[] start = x.clone();
     // A file that merely cannot be seen must fail to load, rather than be replaced.
     resumes = !Files.notExists(plan.file);
+    List<String> changes = resumes ? load() : List.of();
+    agree(Fact.BATCH_SIZE, sampling.batchSize(), "the batch size was %d, and is %d here");
+    agree(Fact.REPLACEMENT, sampling.withReplacement() ? 1 : 0, "the kind of sampling differs");
+    agree(Fact.SEED, sampling.seed(), "the seed was %d, and is %d here");
+    agree(Fact.EXAMPLES, sum.size(), "there were %d examples, and are %d here");
+    boolean moved = agreeOnExamples(start);
+    resumedSteps = facts.get(Fact.STEPS);
     if (resumes) {
-      load();
-    }
-    agree(Entry.BATCH_SIZE, sampling.batchSize(), "the batch size was %d, and is %d here");
-    agree(Entry.REPLACEMENT, sampling.withReplacement() ? 1 : 0, "the kind of sampling differs");
-    agree(Entry.SEED, sampling.seed(), "the seed was %d, and is %d here");
-    agree(Entry.EXAMPLES, sum.size(), "there were %d examples, and are %d here");
-    agree(Entry.LAYOUT, sum.layout(), "the examples are partitioned differently");
-    agree(
-        Entry.FINGERPRINT,
-        sum.fingerprint(start),
-        "the examples differ or, for a FiniteSum, the terms or the start");
-    resumedSteps = get(Entry.STEPS);
-    if (resumes) {
-      checkFunction();
+      checkFunction(moved);
       log(Level.INFO, "resumes from step " + resumedSteps + ", and not from the start given");
+      changes.forEach(change -> log(Level.WARNING, "goes on with a change: " + change));
+      if (moved) {
+        log(
+            Level.WARNING,
+            "has the same examples in other partitions, so its batches differ from the saved run's");
+      }
     } else {
       write(0); // Finds an unusable path before any work can be lost to it.
     }
@@ -130,7 +104,7 @@ final class Checkpoints {
 
   /** A save that had to be left out stays due. */
   void saveIfDue(long steps) {
-    if (steps / plan.everySteps > get(Entry.STEPS) / plan.everySteps) {
+    if (steps / plan.everySteps > facts.get(Fact.STEPS) / plan.everySteps) {
       save(steps);
     }
   }
@@ -142,7 +116,8 @@ final class Checkpoints {
           "took no step: the saved run had already ended, as %s after %d steps;"
                   .formatted(result.reason(), result.steps())
               + " to start afresh, delete the file or name another");
-    } else if (result.reason() != Result.Reason.DIVERGED && result.steps() > get(Entry.STEPS)) {
+    } else if (result.reason() != Result.Reason.DIVERGED
+        && result.steps() > facts.get(Fact.STEPS)) {
       // A callback may have stopped the run because of an interrupt.
       Interrupts.postpone(() -> save(result.steps()));
     }
@@ -153,7 +128,11 @@ final class Checkpoints {
     if (Gradients.norm(x) <= SparkStepper.RUNAWAY) {
       FunctionCheck function = FunctionCheck.at(sum, sampling, steps, x);
       if (function.isFinite()) {
-        entries[FUNCTION] = function.value();
+        facts.setDouble(Fact.FUNCTION, function.value());
+        Census census = sum.census();
+        if (census != null) {
+          facts.setDouble(Fact.SAMPLED_FUNCTION, FunctionCheck.onSample(sum, census, x).value());
+        }
         write(steps);
         return;
       }
@@ -161,61 +140,90 @@ final class Checkpoints {
     log(
         Level.WARNING,
         "keeps step %d, as the point of step %d has diverged or has a bad gradient"
-            .formatted(get(Entry.STEPS), steps));
+            .formatted(facts.get(Fact.STEPS), steps));
   }
 
-  private void checkFunction() {
-    if (entries[FUNCTION] == 0) {
+  /** Returns whether the examples of a resumed run have moved between partitions. */
+  private boolean agreeOnExamples(double[] start) {
+    Census census = sum.census();
+    long fingerprint = sum.fingerprint(start);
+    boolean sameLayout = facts.get(Fact.LAYOUT) == sum.layout();
+    boolean moved = resumes && !(sameLayout && facts.get(Fact.FINGERPRINT) == fingerprint);
+    if (moved && (census == null || !facts.has(Fact.CONTENTS))) {
+      throw refusal(
+          sameLayout
+              ? "the examples differ or, for a FiniteSum, the terms or the start"
+              : "the examples are partitioned differently, and a FiniteSum or an older file"
+                  + " resumes only in the partitions that it had");
+    }
+    if (census != null) {
+      if (moved) {
+        agree(Fact.CONTENTS, census.digest(), "the examples differ");
+      }
+      facts.set(Fact.CONTENTS, census.digest());
+    }
+    facts.set(Fact.LAYOUT, sum.layout());
+    facts.set(Fact.FINGERPRINT, fingerprint);
+    return moved;
+  }
+
+  private void checkFunction(boolean moved) {
+    if (!facts.has(Fact.FUNCTION)) {
       return;
     }
-    FunctionCheck here = FunctionCheck.at(sum, sampling, resumedSteps, x);
-    if (here.matches(entries[FUNCTION])) {
+    Census census = sum.census();
+    if (!moved || census == null) {
+      compare(
+          facts.getDouble(Fact.FUNCTION), () -> FunctionCheck.at(sum, sampling, resumedSteps, x));
       return;
     }
-    if (!here.isFinite()
-        || here.matches(FunctionCheck.at(sum, sampling, resumedSteps, x).value())) {
+    double saved = facts.getDouble(Fact.SAMPLED_FUNCTION);
+    if (!Double.isFinite(saved)) {
+      throw refusal(
+          "the examples are partitioned differently, and one with a bad gradient keeps the"
+              + " function from being compared; resume in the partitions that it had");
+    }
+    compare(saved, () -> FunctionCheck.onSample(sum, census, x).inAnyOrder(sum, census, x));
+  }
+
+  private void compare(double saved, Supplier<FunctionCheck> check) {
+    FunctionCheck here = check.get();
+    if (here.matches(saved)) {
+      return;
+    }
+    if (!here.isFinite() || here.matches(check.get().value())) {
       throw refusal("the function differs, as it has another gradient at the saved point");
     }
     log(Level.WARNING, "cannot tell whether the function is the same, as its gradient is random");
   }
 
   private void write(long steps) {
-    set(Entry.STEPS, steps);
+    facts.set(Fact.STEPS, steps);
     try {
-      optimizer.save(plan.file);
+      optimizer.save(plan.file, facts.metadata());
     } catch (IOException e) {
       throw unchecked(e);
     }
   }
 
-  private void load() {
+  /** Returns what has changed since the save. */
+  private List<String> load() {
     try {
-      optimizer.load(plan.file);
+      // Older files have a second parameter. The run's only one must match, or this throws.
+      LoadReport report = optimizer.loadMatching(plan.file);
+      facts = SavedFacts.read(plan.file, report);
+      return report.changes();
     } catch (IOException e) {
       throw unchecked(e);
     }
   }
 
   /** Records a fact of a new run, and holds a resumed one to it. */
-  private void agree(Entry entry, long here, String difference) {
-    if (resumes && get(entry) != here) {
-      throw refusal(difference.formatted(get(entry), here));
+  private void agree(Fact fact, long here, String difference) {
+    if (resumes && facts.get(fact) != here) {
+      throw refusal(difference.formatted(facts.get(fact), here));
     }
-    set(entry, here);
-  }
-
-  private long get(Entry entry) {
-    long value = 0;
-    for (int word = 0; word < entry.words; word++) {
-      value = value << Integer.SIZE | (long) entries[entry.at + word];
-    }
-    return value;
-  }
-
-  private void set(Entry entry, long value) {
-    for (int word = entry.words - 1; word >= 0; word--, value >>>= Integer.SIZE) {
-      entries[entry.at + word] = (double) Integer.toUnsignedLong((int) value);
-    }
+    facts.set(fact, here);
   }
 
   private void log(Level level, String event) {

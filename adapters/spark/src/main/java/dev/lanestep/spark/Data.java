@@ -31,6 +31,9 @@ interface Data {
    */
   long fingerprint(LongSupplier ofGradient);
 
+  /** What any partitioning of the examples has in common, if they can be seen. */
+  @Nullable Census census();
+
   /** Frees what is held on the cluster. */
   void release();
 }

@@ -16,6 +16,9 @@ record FunctionCheck(double value, double margin) {
   private static final int BATCHES_TRIED = 16;
   private static final double RELATIVE_MARGIN = 1e-6;
 
+  /** What another order can do to a sum of 1,024 terms, relative to their size. */
+  private static final double ORDER_MARGIN = 0x1p-42;
+
   /** Costs about a step. It is not finite only if none of the run's next gradients is. */
   static FunctionCheck at(SparkSum sum, Sampling sampling, long steps, double[] x) {
     Sampling wide =
@@ -27,6 +30,20 @@ record FunctionCheck(double value, double margin) {
       check = of(sum.uncountedGradient(sampling, steps + next, x));
     }
     return check;
+  }
+
+  /** As {@link #at}, on examples that are the same however they are partitioned. */
+  static FunctionCheck onSample(SparkSum sum, Census census, double[] x) {
+    return of(sum.sampleGradient(census.sampleLimit(1), x));
+  }
+
+  /**
+   * Widens a check {@link #onSample} for another order of summation. At a minimum the terms cancel
+   * and leave only rounding, so their size is taken from half of them.
+   */
+  FunctionCheck inAnyOrder(SparkSum sum, Census census, double[] x) {
+    double size = Gradients.norm(sum.sampleGradient(census.sampleLimit(0.5), x));
+    return new FunctionCheck(value, margin + ORDER_MARGIN * size);
   }
 
   private static FunctionCheck of(double[] gradient) {

@@ -67,6 +67,11 @@ final class RangeData implements Data {
   }
 
   @Override
+  public @Nullable Census census() {
+    return null;
+  }
+
+  @Override
   public void release() {
     ranges.terms.destroy();
   }
@@ -79,6 +84,11 @@ final class RangeData implements Data {
     @Override
     public Source uncounted() {
       return this;
+    }
+
+    @Override
+    public Source upTo(long hashLimit) {
+      return this; // No example has a hash.
     }
 
     @Override

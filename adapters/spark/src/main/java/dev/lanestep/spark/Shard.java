@@ -3,9 +3,11 @@ package dev.lanestep.spark;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * One partition's examples, for random access. They are sorted by a hash of their contents, because
@@ -17,11 +19,13 @@ final class Shard<T> implements Serializable {
   private record Hashed(Object example, long hash) {}
 
   private final Object[] examples;
+  private final long[] hashes;
   private final long digest;
 
   private Shard(List<Hashed> sorted) {
     this.examples = sorted.stream().map(Hashed::example).toArray();
-    this.digest = sorted.stream().mapToLong(Hashed::hash).reduce(0, Hashes::combine);
+    this.hashes = sorted.stream().mapToLong(Hashed::hash).toArray();
+    this.digest = Arrays.stream(hashes).reduce(0, Hashes::combine);
   }
 
   static <T> Shard<T> of(Iterator<T> examples) throws IOException {
@@ -54,6 +58,15 @@ final class Shard<T> implements Serializable {
 
   long digest() {
     return digest;
+  }
+
+  long hash(int index) {
+    return hashes[index];
+  }
+
+  /** The size, the digest and then the words of a {@link Census}. */
+  long[] describe() {
+    return LongStream.concat(LongStream.of(size(), digest), Census.of(hashes).words()).toArray();
   }
 
   @SuppressWarnings("unchecked") // They all came from an iterator of T.

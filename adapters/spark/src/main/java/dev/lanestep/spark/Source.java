@@ -15,4 +15,7 @@ interface Source extends Serializable {
 
   /** The same terms, but what they add to the user's accumulators is dropped. */
   Source uncounted();
+
+  /** The same terms, but an example whose hash is past the limit adds nothing. */
+  Source upTo(long hashLimit);
 }

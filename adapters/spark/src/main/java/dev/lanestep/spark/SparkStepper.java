@@ -38,9 +38,8 @@ final class SparkStepper implements Stepper {
     this.options = options;
     this.x = x;
     this.gradient = gradient;
-    options.applyTo(builder);
-    this.checkpoints = plan == null ? null : new Checkpoints(plan, sum, sampling, builder, x);
-    this.optimizer = checkpoints == null ? builder.build() : checkpoints.optimizer();
+    this.optimizer = options.applyTo(builder).build();
+    this.checkpoints = plan == null ? null : new Checkpoints(plan, sum, sampling, optimizer, x);
     this.resumedSteps = checkpoints == null ? 0 : checkpoints.start();
   }
 

@@ -18,6 +18,7 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.util.CollectionAccumulator;
+import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 import scala.reflect.ClassTag;
 
@@ -118,6 +119,17 @@ public final class SparkSum implements AutoCloseable {
     double[] mean = new double[x.length];
     gradient(data.source().uncounted(), sampling, step, x, mean);
     return mean;
+  }
+
+  /** What some examples add to the full gradient, whichever partitions they are in. Uncounted. */
+  double[] sampleGradient(long hashLimit, double[] x) {
+    double[] part = new double[x.length];
+    gradient(data.source().uncounted().upTo(hashLimit), Sampling.fullBatch(), 0, x, part);
+    return part;
+  }
+
+  @Nullable Census census() {
+    return data.census();
   }
 
   private Suspect gradient(Source source, Sampling sampling, long step, double[] x, double[] mean) {

@@ -103,14 +103,14 @@ class CheckpointTest {
     changed.get(31)[2] = Math.nextUp(changed.get(31)[2]);
     try (SparkSum sum = Squares.sum(rows(60), 3);
         SparkSum longer = Squares.sum(rows(61), 3);
-        SparkSum recut = Squares.sum(rows(60), 2);
+        SparkSum recut = Squares.sum(changed, 2);
         SparkSum edited = Squares.sum(changed, 3)) {
       train(saving(adam(2)), sum);
       assertRefused(sum, Sampling.shuffled(17, 7), "the batch size was 16, and is 17 here");
       assertRefused(sum, Sampling.shuffled(16, -1), "the seed was 7, and is -1 here");
       assertRefused(sum, Sampling.random(16, 7), "the kind of sampling differs");
       assertRefused(longer, BATCHES, "there were 60 examples, and are 61 here");
-      assertRefused(recut, BATCHES, "partitioned differently");
+      assertRefused(recut, BATCHES, "the examples differ");
       assertRefused(edited, BATCHES, "the examples differ");
       assertThatIllegalArgumentException()
           .isThrownBy(() -> train(saving(adam(1)), sum))
