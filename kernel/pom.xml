@@ -12,7 +12,7 @@
   <description>Scalar and vector loops over memory. Internal: depend on lanestep-api.</description>
 
   <properties>
-    <derived>${project.build.directory}/generated-sources/derived</derived>
+    <derived>${project.build.directory}/generated-sources/kernels</derived>
     <!-- javac 17 always warns of an incubator module; .ci/run fails on any other warning here. -->
     <lint.strict>false</lint.strict>
   </properties>

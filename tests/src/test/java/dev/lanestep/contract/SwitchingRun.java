@@ -29,7 +29,7 @@ final class SwitchingRun {
     for (Storage storage : Storage.values()) {
       optimizers.add(optimizer(AdamW.defaults(), storage));
     }
-    System.out.println(optimizers.stream().noneMatch(LoopsInUse::areVector) ? "cold" : "warm");
+    System.out.println(LoopsInUse.areVector(optimizers.get(0)) ? "warm" : "cold");
     while (!optimizers.isEmpty() && Backend.describe().startsWith("vector")) {
       optimizers.forEach(Optimizer::step);
       optimizers.removeIf(LoopsInUse::areVector);

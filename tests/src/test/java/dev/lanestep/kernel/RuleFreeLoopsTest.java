@@ -19,8 +19,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RuleFreeLoopsTest {
   private static final Step SUM = new SumSquaresStep();
 
-  /** Two blocks of four rows of 16, three single rows, and a tail. */
-  private static final int LONGEST_SUM = 11 * 16 + 5;
+  /** Eight rows of 16, four more, three single ones, and a tail. */
+  private static final int LONGEST_SUM = 15 * 16 + 5;
 
   @ParameterizedTest
   @EnumSource
@@ -38,12 +38,12 @@ class RuleFreeLoopsTest {
   void aSumOfSquaresCountsEachElementOnceInTheScalarTwinsOrder(ElementType type) throws Throwable {
     Samples samples = new Samples(type);
     Tiles tiles = new Tiles();
-    tiles.reserve(type, 10 * 19, 0);
+    tiles.reserve(type, 14 * 19, 0);
     Memory columns = tiles.of(type).columns();
     // Ordinary squares, then subnormal ones, then ones whose sum overflows.
     for (double factor : new double[] {1, Math.sqrt(type.minNormal), type.max / 8}) {
       double[] values =
-          Arrays.stream(samples.ordinary(10 * 19)).map(x -> samples.round(x * factor)).toArray();
+          Arrays.stream(samples.ordinary(14 * 19)).map(x -> samples.round(x * factor)).toArray();
       for (int kind : new int[] {Form.ARRAY, Form.NATIVE, Form.ROWS, Form.OPAQUE}) {
         Memory memory = samples.memory(kind, 0, values);
         Loop loop = Loop.of(SUM, Loop.layout(memory, columns, Memory.NONE));

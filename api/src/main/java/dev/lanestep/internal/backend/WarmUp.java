@@ -27,10 +27,13 @@ final class WarmUp implements Runnable {
   /** Leaves the compiler to the scalar loop first, as that is what the first steps run on. */
   private static final long HEAD_START_MILLIS = 300;
 
-  // Short bursts of calls, with pauses for the compiler that grow to half a minute in all.
+  // Short bursts of calls, with pauses for the compiler that grow to 50 seconds in all.
   private static final int CALLS_PER_BURST = 200;
-  private static final int MAX_BURSTS = 80;
+  private static final int MAX_BURSTS = 100;
   private static final long PAUSE_MILLIS_PER_BURST = 10;
+
+  /** The JIT does not revise a poor compilation, but a new copy of the class gets a new one. */
+  private static final int BURSTS_PER_COPY = 40;
 
   /** Too short for a vector, whole vectors, and many with every kind of tail. */
   private static final int[] LENGTHS = {1, 64, 639};
@@ -119,7 +122,7 @@ final class WarmUp implements Runnable {
   @Override
   public void run() {
     try {
-      if (kernel == null) {
+      if (kernel == null || (bursts > 0 && bursts % BURSTS_PER_COPY == 0)) {
         kernel = newKernel();
       }
       if (promotions == MAX_PROMOTIONS) {
@@ -154,7 +157,10 @@ final class WarmUp implements Runnable {
 
   private void giveUp(String reason, @Nullable Throwable cause) {
     pending = false;
-    BackendChoice.fallBack(loop.example.getClass().getSimpleName(), reason, cause);
+    BackendChoice.fallBack(
+        loop.example.getClass().getSimpleName() + " in form " + Long.toHexString(loop.form),
+        reason,
+        cause);
   }
 
   private boolean isCompiledAfterBurst(Kernel candidate) throws Throwable {

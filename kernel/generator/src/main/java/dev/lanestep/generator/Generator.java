@@ -44,7 +44,7 @@ public final class Generator {
     }
     LoopSource loop = LoopSource.of(source.getType(0).asRecordDeclaration());
     CompilationUnit scalar = Classes.kernel(loop, false);
-    CompilationUnit vector = Classes.kernel(loop, true);
+    CompilationUnit vector = ExactTypes.derive(Classes.kernel(loop, true));
     return List.of(
         Classes.step(loop), scalar, vector, Doubles.derive(scalar), Doubles.derive(vector));
   }

@@ -80,7 +80,7 @@ final class Templates {
       if ($IsBfloat16) {
         @ = ($Place == 2 ? high : low).reinterpretAsFloats();
       } else if ($Kind == NATIVE) {
-        @ = (FloatVector) Native.LOAD.invokeExact($Bytes, (long) ($Here + #) * Float.BYTES);
+        @ = TYPE.cast((FloatVector) Native.LOAD.invokeExact($Bytes, (long) ($Here + #) * Float.BYTES));
       } else {
         @ = FloatVector.fromArray(SPECIES, $, $Here + #);
       }

@@ -59,7 +59,7 @@ class GeneratorTest {
     List<CompilationUnit> units = Generator.derive(Syntax.file(source));
     assertThat(units.get(0).toString()).contains("double[] norms");
     assertThat(units.get(2).toString())
-        .contains("(double[]) step.norms()", "g.mul((float) norms[0])");
+        .contains("(double[]) step.norms()", "TYPE.cast(g.mul((float) norms[0]))");
   }
 
   @ParameterizedTest

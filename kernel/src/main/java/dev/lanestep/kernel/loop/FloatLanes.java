@@ -7,6 +7,8 @@ import jdk.incubator.vector.VectorSpecies;
 /** The constants of a loop. In a scalar twin, {@code LANES} is 1 and there are no masks. */
 public final class FloatLanes {
   public static final VectorSpecies<Float> SPECIES = Lanes.species(float.class);
+  public static final Class<? extends FloatVector> TYPE =
+      SPECIES.vectorType().asSubclass(FloatVector.class);
   public static final int LANES = SPECIES.length();
 
   /**

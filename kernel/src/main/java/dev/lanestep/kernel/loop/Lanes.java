@@ -8,6 +8,7 @@ import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.IntStream;
+import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -80,6 +81,8 @@ public final class Lanes {
   /** What loads and stores of {@link Bfloat16} need. */
   public static final class Ints {
     public static final VectorSpecies<Integer> SPECIES = species(int.class);
+    public static final Class<? extends IntVector> TYPE =
+        SPECIES.vectorType().asSubclass(IntVector.class);
 
     @SuppressWarnings("MutablePublicArray") // Vectors are loaded only from arrays.
     public static final int[] LANE_NOISE =

@@ -13,30 +13,36 @@ import jdk.incubator.vector.FloatVector;
 record SumSquares() {
 
   double run(float[] gradients, float[] columns, int length) {
+    int eightsEnd = length & -128;
     int foursEnd = length & -64;
     int rowsEnd = length & -16;
-    // Two vectors of columns at once read each cache line whole, and hide the latency of addition.
-    for (int column = 0; column < 16; column += 2 * LANES) {
-      FloatVector left = FloatVector.zero(SPECIES);
-      FloatVector right = FloatVector.zero(SPECIES);
-      for (int i = column; i < foursEnd; i += 64) {
-        FloatVector a = fromArray(SPECIES, gradients, i);
-        FloatVector b = fromArray(SPECIES, gradients, i + 16);
-        FloatVector c = fromArray(SPECIES, gradients, i + 32);
-        FloatVector d = fromArray(SPECIES, gradients, i + 48);
-        left = left.add(a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d))));
-        if (LANES < 16) {
-          a = fromArray(SPECIES, gradients, i + LANES);
-          b = fromArray(SPECIES, gradients, i + LANES + 16);
-          c = fromArray(SPECIES, gradients, i + LANES + 32);
-          d = fromArray(SPECIES, gradients, i + LANES + 48);
-          right = right.add(a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d))));
-        }
+    // The sums stay in the array, as C2 on JDK 17 sometimes allocates a vector that is carried from
+    // one iteration to the next. Eight rows at once hide the wait for the last store.
+    for (int column = 0; column < 16; column += LANES) {
+      FloatVector.zero(SPECIES).intoArray(columns, column);
+    }
+    for (int row = 0; row < eightsEnd; row += 128) {
+      for (int column = 0; column < 16; column += LANES) {
+        FloatVector a = fromArray(SPECIES, gradients, row + column);
+        FloatVector b = fromArray(SPECIES, gradients, row + column + 16);
+        FloatVector c = fromArray(SPECIES, gradients, row + column + 32);
+        FloatVector d = fromArray(SPECIES, gradients, row + column + 48);
+        FloatVector upper = a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d)));
+        a = fromArray(SPECIES, gradients, row + column + 64);
+        b = fromArray(SPECIES, gradients, row + column + 80);
+        c = fromArray(SPECIES, gradients, row + column + 96);
+        d = fromArray(SPECIES, gradients, row + column + 112);
+        FloatVector lower = a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d)));
+        fromArray(SPECIES, columns, column).add(upper).add(lower).intoArray(columns, column);
       }
-      left.intoArray(columns, column);
-      if (LANES < 16) {
-        right.intoArray(columns, column + LANES);
-      }
+    }
+    for (int column = 0; eightsEnd < foursEnd && column < 16; column += LANES) {
+      FloatVector a = fromArray(SPECIES, gradients, eightsEnd + column);
+      FloatVector b = fromArray(SPECIES, gradients, eightsEnd + column + 16);
+      FloatVector c = fromArray(SPECIES, gradients, eightsEnd + column + 32);
+      FloatVector d = fromArray(SPECIES, gradients, eightsEnd + column + 48);
+      FloatVector four = a.mul(a).add(b.mul(b)).add(c.mul(c).add(d.mul(d)));
+      fromArray(SPECIES, columns, column).add(four).intoArray(columns, column);
     }
     for (int row = foursEnd; row < rowsEnd; row += 16) {
       for (int column = 0; column < 16; column += LANES) {
