@@ -115,7 +115,7 @@
       <properties>
         <excludedGroups>slow,huge</excludedGroups>
         <targetClasses>dev.lanestep.*</targetClasses>
-        <targetTests>dev.lanestep.kernel.*,dev.lanestep.contract.*,dev.lanestep.CrewTest</targetTests>
+        <targetTests>dev.lanestep.kernel.*,dev.lanestep.contract.*,dev.lanestep.internal.parallel.*</targetTests>
       </properties>
       <build>
         <plugins>
@@ -139,17 +139,16 @@
                 <configuration>
                   <crossModule>true</crossModule>
                   <excludedClasses>
-                    <class>dev.lanestep.kernel.*Double*</class>
-                    <class>dev.lanestep.kernel.*Lockstep*</class>
+                    <!-- Kernels run as copies of their class files, which PIT does not change. -->
+                    <class>dev.lanestep.kernel.derived.*</class>
                     <!-- These act only in an unforced JVM, and PIT cannot follow the tests into those. -->
-                    <class>dev.lanestep.kernel.BackendChoice</class>
-                    <class>dev.lanestep.kernel.Exercises</class>
-                    <class>dev.lanestep.kernel.Tiered</class>
-                    <class>dev.lanestep.WarmUp</class>
+                    <class>dev.lanestep.internal.backend.BackendChoice</class>
+                    <class>dev.lanestep.internal.backend.Race</class>
+                    <class>dev.lanestep.internal.backend.WarmUp</class>
                     <class>dev.lanestep.fuzz.*</class>
                     <class>dev.lanestep.reference.*</class>
                   </excludedClasses>
-                  <!-- The kernel tests still reach the vector loops, by name. -->
+                  <!-- The kernel tests still run the hand-written loops. -->
                   <parseSurefireConfig>false</parseSurefireConfig>
                   <parseSurefireArgLine>false</parseSurefireArgLine>
                   <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-modules=jdk.incubator.vector -Dlanestep.backend=scalar</argLine>
