@@ -24,6 +24,7 @@ public final class Formula {
   private boolean usesNorm;
   private double smallestEpsilon = 1;
   private double negligibleSquare = 1;
+  private double negligibleMean = 1;
   private double smallestDivisor = Double.POSITIVE_INFINITY;
   private @Nullable String needsFullState;
 
@@ -76,6 +77,13 @@ public final class Formula {
     smallestEpsilon = smallestFolded;
     // Squares that lose this much at every step have a root that is off by 1/256 of epsilon.
     negligibleSquare = (insideRoot ? epsilon / 256 : (epsilon / 256) * (epsilon / 256)) * forgotten;
+    return this;
+  }
+
+  /** The same for an epsilon that stands beside magnitudes, and so may be far smaller. */
+  public Formula linearEpsilon(double epsilon, double forgotten) {
+    smallestEpsilon = epsilon;
+    negligibleMean = epsilon / 256 * forgotten;
     return this;
   }
 
@@ -149,7 +157,7 @@ public final class Formula {
    */
   public double flushThreshold(State array, ElementType type) {
     return array.growth() == State.Growth.LINEAR
-        ? 0x1p24 * type.minNormal
+        ? Math.min(0x1p24 * type.minNormal, Math.max(negligibleMean, Encoding.FULL.minValue(type)))
         : Math.min(0x1p4 * type.minNormal, negligibleSquare);
   }
 }
