@@ -8,8 +8,8 @@ public class Operand {
   /** What holds the elements; the kind says of which class. */
   public final Object base;
 
-  /** The index of the first element in the base. */
-  public final int start;
+  /** The index of the first element in the base. Only a window on scratch memory moves. */
+  public int start;
 
   protected Operand(int kind, Object base, int start) {
     this.kind = kind;

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,7 @@ public final class Formula {
   public final Options options;
 
   private final @Nullable Function<Now, Step> loop;
-  private final @Nullable BiFunction<Now, Stage.Site, List<Stage>> stages;
+  private final @Nullable BiFunction<Now, Site, Routine> routine;
   private final List<State> state = new ArrayList<>();
   private double weightDecay;
   private boolean usesNorm;
@@ -27,19 +28,21 @@ public final class Formula {
   private double negligibleMean = 1;
   private double smallestDivisor = Double.POSITIVE_INFINITY;
   private @Nullable String needsFullState;
+  private Predicate<List<Long>> suitsShape = shape -> true;
+  private String neededShape = "";
 
   /** A rule whose loop has these scalars, and takes the weights, the gradient and the state. */
   public Formula(Options options, Function<Now, Step> loop) {
     this.options = options;
     this.loop = loop;
-    this.stages = null;
+    this.routine = null;
   }
 
-  /** A rule that takes these stages on each tensor. */
-  public Formula(Options options, BiFunction<Now, Stage.Site, List<Stage>> stages) {
+  /** A rule that takes each tensor through the stages of such a routine. */
+  public Formula(Options options, BiFunction<Now, Site, Routine> routine) {
     this.options = options;
     this.loop = null;
-    this.stages = stages;
+    this.routine = routine;
   }
 
   /** Adds an array of state, in the order in which the loop takes them. */
@@ -99,16 +102,33 @@ public final class Formula {
     return this;
   }
 
+  /** Refuses other shapes, saying that the rule needs this, which may end in a remedy. */
+  public Formula needsShape(Predicate<List<Long>> suits, String needed) {
+    suitsShape = suits;
+    neededShape = needed;
+    return this;
+  }
+
+  public void checkShape(String parameter, List<Long> shape) {
+    Arguments.check(
+        suitsShape.test(shape),
+        "parameter \"%s\" has shape %s, but %s needs %s",
+        parameter,
+        shape,
+        options.rule(),
+        neededShape);
+  }
+
   public Step scalars(Now now) {
     return Objects.requireNonNull(loop).apply(now);
   }
 
   public boolean hasStages() {
-    return stages != null;
+    return routine != null;
   }
 
-  public List<Stage> stages(Now now, Stage.Site site) {
-    return Objects.requireNonNull(stages).apply(now, site);
+  public Routine routine(Now now, Site site) {
+    return Objects.requireNonNull(routine).apply(now, site);
   }
 
   public List<State> state() {

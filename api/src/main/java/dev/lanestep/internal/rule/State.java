@@ -2,7 +2,6 @@ package dev.lanestep.internal.rule;
 
 import dev.lanestep.internal.memory.ElementType;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * One array of a rule's state.
@@ -11,24 +10,25 @@ import java.util.stream.Stream;
  */
 public record State(
     String name, Growth growth, Extent extent, double initial, boolean startsAsWeights) {
-  /**
-   * What has a value of its own. A tensor's first dimension is its rows, and the rest its columns.
-   */
+  /** What has a value of its own. The last two dimensions of a tensor are those of its matrices. */
   public enum Extent {
     ELEMENT,
+    /** Each element of a tensor that has too few dimensions for a matrix. */
+    VECTOR_ELEMENT,
     ROW,
-    COLUMN,
-    TENSOR;
+    COLUMN;
 
     public int length(List<Long> shape) {
-      Stream<Long> sizes =
-          switch (this) {
-            case ELEMENT -> shape.stream();
-            case ROW -> shape.stream().limit(1);
-            case COLUMN -> shape.stream().skip(1);
-            case TENSOR -> Stream.empty();
-          };
-      return sizes.reduce(1L, (a, b) -> a * b).intValue();
+      int rank = shape.size();
+      if (this != ELEMENT && (this == VECTOR_ELEMENT) != (rank < 2)) {
+        return 0;
+      }
+      int across = this == ROW ? rank - 1 : this == COLUMN ? rank - 2 : -1;
+      long length = 1;
+      for (int i = 0; i < rank; i++) {
+        length *= i == across ? 1 : shape.get(i);
+      }
+      return Math.toIntExact(length);
     }
   }
 

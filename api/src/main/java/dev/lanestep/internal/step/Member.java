@@ -29,6 +29,7 @@ public final class Member {
   /** Refuses a parameter that the recipe does not suit. */
   public Member(String name, Memory weights, Gradient gradient, int[] shape, Recipe recipe) {
     this.shape = Arrays.stream(shape).asLongStream().boxed().toList();
+    recipe.formula.checkShape(name, this.shape);
     this.noState = recipe.allocateState(name, List.of(0L), Memory.allocate(weights.type, 0));
     this.tensor = new Tensor(name, this.shape, weights, gradient, noState.clone());
     this.recipe = recipe;

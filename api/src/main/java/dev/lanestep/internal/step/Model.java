@@ -25,7 +25,10 @@ public final class Model {
 
     StepGroup get(int place) {
       if (place == made.size()) {
-        made.add(StepGroup.of(like.recipe, like.tensor, zeroes));
+        made.add(
+            like.recipe.formula.hasStages()
+                ? new StagedGroup(like.recipe, like.tensor, sites())
+                : StepGroup.of(like.recipe, like.tensor, zeroes));
       }
       return made.get(place);
     }
@@ -54,6 +57,7 @@ public final class Model {
   private final Workers workers;
   private final boolean zeroes;
   private long plansMade;
+  private @Nullable Sites sites;
 
   // Each is made when it is next needed, so that many changes in a row cost one plan.
   private Member @Nullable [] trainable;
@@ -149,6 +153,13 @@ public final class Model {
       frozen = selection(chosen, groupOf, List.of());
     }
     return frozen;
+  }
+
+  private Sites sites() {
+    if (sites == null) {
+      sites = new Sites(workers);
+    }
+    return sites;
   }
 
   private Member[] trainable() {

@@ -6,59 +6,144 @@ import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.memory.Tiles;
 import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.Routine;
 import dev.lanestep.internal.rule.Stage;
-import dev.lanestep.kernel.Adjustments;
-import dev.lanestep.kernel.Chunks;
 import dev.lanestep.kernel.Form;
+import dev.lanestep.kernel.Step;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** A group whose rule has {@link Stage}s. Its tensors go one by one, which keeps each in cache. */
-final class StagedGroup extends StepGroup {
-  private interface Task {
-    void run(int task, Tiles tiles);
-  }
+/**
+ * A group whose rule is a {@link Routine}. Each tensor is finished before the next is begun, which
+ * keeps it in cache. Threads take small tensors whole, and share the stages of large ones.
+ */
+final class StagedGroup extends StepGroup implements Workers.Job {
+  /** Every thread has scratch memory for a tensor that is taken whole. */
+  private static final int LONGEST_WHOLE = 1 << 18;
 
-  private record Job(Tensor tensor, int tasks, long work, Task task) implements Workers.Job {
-    @Override
-    public void run(int number, Tiles tiles) {
-      task.run(number, tiles);
-    }
+  private static final int TASKS_PER_THREAD = 8;
 
-    @Override
-    public boolean admitsHelper() {
-      return tensor.obstacle() == null;
-    }
-  }
+  /**
+   * How the group's tensors in a plan are divided between threads.
+   *
+   * @param like any of them
+   * @param batches of tensors that are taken whole, one for each task
+   * @param work of those
+   */
+  private record Division(
+      Plan plan, Tensor like, List<Tensor> shared, List<List<Tensor>> batches, long work) {}
 
-  private final List<Job> jobs = new ArrayList<>();
+  private final Sites sites;
 
-  StagedGroup(Recipe recipe, Tensor like) {
+  /** One for each site. */
+  private final Routine[] routines;
+
+  private Division division;
+
+  // Of the coming step.
+  private Now now = new Now(0, 1, 0, 1);
+  private boolean accumulated;
+  private boolean zeroes;
+
+  @SuppressWarnings("NullAway.Init") // The first step makes the division.
+  StagedGroup(Recipe recipe, Tensor like, Sites sites) {
     super(recipe, like);
     Arguments.check(
         like.gradient instanceof DenseGradient,
-        "%s needs all of the gradient of %s, not some rows",
+        "%s needs all of the gradient of %s, not some rows; give it a dense gradient, or put it in"
+            + " a group with another rule, such as AdamW",
         recipe.formula.options.rule(),
         like);
+    this.sites = sites;
+    this.routines = new Routine[sites.all.length];
   }
 
   @Override
   void prepareToUpdate(Plan plan, double gain, double norm, boolean accumulated, boolean zeroes) {
-    jobs.clear();
-    Now now = new Now(rate, t, norm, gain);
+    this.now = new Now(rate, t, norm, gain);
+    this.accumulated = accumulated;
+    this.zeroes = zeroes && !accumulated;
+    if (division == null || division.plan != plan) {
+      division = divide(plan);
+    }
+    for (int i = sites.workers.threadsFor(division.work) - 1; i >= 0; i--) {
+      makeRoutine(i, division.like);
+    }
+  }
+
+  private void makeRoutine(int site, Tensor like) {
+    sites.all[site].serve(this, like);
+    routines[site] = recipe.formula.routine(now, sites.all[site]);
+  }
+
+  /** Also reserves all scratch memory. */
+  private Division divide(Plan plan) {
+    List<Tensor> own = new ArrayList<>();
     for (int i = 0; i < plan.tensors.length; i++) {
-      Tensor tensor = plan.tensors[i];
       if (plan.groupOf[i] == this) {
-        Memory gradient = tensor.source(accumulated).values();
-        Stage.Site site = new Stage.Site(tensor.shape, tensor.weights, gradient, tensor.state);
-        recipe.formula.stages(now, site).forEach(stage -> add(stage, tensor, gradient, now));
-        if (zeroes && !accumulated) {
-          eachChunk(tensor, gradient, (chunk, tiles) -> tensor.gradient.clear(chunk, chunk + 1));
+        own.add(plan.tensors[i]);
+      }
+    }
+    Tensor like = own.get(0);
+    own.removeIf(tensor -> tensor.weights.length == 0);
+    makeRoutine(0, like);
+    long[] work = own.stream().mapToLong(tensor -> reserve(0, tensor)).toArray();
+    long total = Arrays.stream(work).sum();
+    int threads = sites.workers.threadsFor(total);
+    List<Tensor> shared = new ArrayList<>();
+    List<List<Tensor>> batches = new ArrayList<>();
+    long wholeWork = 0;
+    for (int i = 0; i < work.length; i++) {
+      Tensor tensor = own.get(i);
+      plan.reserveTiles(tensor, sites.all.length);
+      boolean isSmall = tensor.weights.length <= LONGEST_WHOLE && work[i] <= total / threads / 4;
+      if (isSmall || sites.workers.threadsFor(work[i]) == 1) {
+        if (wholeWork >= batches.size() * (total / threads / TASKS_PER_THREAD)) {
+          batches.add(new ArrayList<>());
+        }
+        batches.get(batches.size() - 1).add(tensor);
+        wholeWork += work[i];
+      } else {
+        shared.add(tensor);
+      }
+    }
+    for (int site = 1; site < sites.workers.threadsFor(wholeWork); site++) {
+      makeRoutine(site, like);
+      for (List<Tensor> batch : batches) {
+        for (Tensor tensor : batch) {
+          reserve(site, tensor);
         }
       }
     }
-    jobs.forEach(job -> plan.reserveTiles(job.tensor, plan.workers.threadsFor(job.work)));
+    return new Division(plan, like, shared, batches, wholeWork);
+  }
+
+  private long reserve(int site, Tensor tensor) {
+    sites.all[site].serve(this, tensor);
+    sites.all[site].reserveNorms();
+    return routines[site].reserve();
+  }
+
+  Memory gradientOf(Tensor tensor) {
+    return tensor.source(accumulated).values();
+  }
+
+  /** A loop for operands like these of a tensor; {@code isLast} if it may clear the gradient. */
+  Stage stage(
+      Tensor tensor, Step scalars, Memory first, Memory second, Memory[] state, boolean isLast) {
+    long flags = flags(now);
+    long form = Loop.layout(first, second, state) | (isLast && zeroes ? Form.ZEROES : 0);
+    if (first == gradientOf(tensor) || second == gradientOf(tensor)) {
+      form |= flags & ~Form.FLUSHES;
+    }
+    double[] own = new double[state.length];
+    for (int i = 0; i < state.length; i++) {
+      int place = Arrays.asList(tensor.state).indexOf(state[i]);
+      own[i] = place < 0 ? first.type.minValue : thresholds[place];
+      form |= place >= 0 && scalars.writes(2) ? flags & Form.FLUSHES : 0;
+    }
+    return new Stage(Loop.of(scalars, form), scalars, adjustments(now, own));
   }
 
   @Override
@@ -66,64 +151,25 @@ final class StagedGroup extends StepGroup {
 
   @Override
   void finishUpdate(Workers workers) {
-    for (int i = 0; i < jobs.size(); i++) {
-      workers.run(jobs.get(i), jobs.get(i).tasks, jobs.get(i).work);
+    sites.run(this, division.batches.size(), division.work);
+    step(division.shared, 0, workers.callersTiles(), true);
+  }
+
+  @Override
+  public void run(int batch, Tiles tiles) {
+    step(division.batches.get(batch), sites.numberOf(tiles), tiles, false);
+  }
+
+  @Override
+  public boolean admitsHelper() {
+    return division.plan.admitsHelper();
+  }
+
+  private void step(List<Tensor> tensors, int site, Tiles tiles, boolean isHelped) {
+    sites.all[site].setThreads(tiles, isHelped);
+    for (int i = 0; i < tensors.size(); i++) {
+      sites.all[site].serve(this, tensors.get(i));
+      routines[site].run();
     }
-    jobs.clear();
-  }
-
-  private void add(Stage stage, Tensor tensor, Memory gradient, Now now) {
-    if (stage instanceof Stage.Tasks tasks) {
-      jobs.add(
-          new Job(tensor, tasks.count(), tasks.work(), (task, tiles) -> tasks.task().accept(task)));
-    } else if (stage instanceof Stage.Norm norm) {
-      Memory values = norm.values();
-      Norms norms = Norms.in(values);
-      double[] each = new double[Chunks.count(values.length)];
-      eachChunk(
-          tensor,
-          values,
-          (chunk, tiles) -> each[chunk] = norms.ofChunk(values, chunk, values.length, tiles));
-      jobs.add(
-          new Job(
-              tensor,
-              1,
-              0,
-              (task, tiles) -> norm.result()[norm.index()] = Norms.combine(each, 0, each.length)));
-    } else if (stage instanceof Stage.Elements loop) {
-      addLoop(loop, tensor, loop.second() == gradient, now);
-    }
-  }
-
-  private void addLoop(Stage.Elements stage, Tensor tensor, boolean readsGradient, Now now) {
-    List<Memory> all = Arrays.asList(tensor.state);
-    double[] own =
-        Arrays.stream(stage.state()).mapToDouble(array -> thresholds[all.indexOf(array)]).toArray();
-    long flags = readsGradient ? flags(now) : flags(now) & Form.FLUSHES;
-    Loop loop =
-        Loop.of(stage.scalars(), flags | Loop.layout(stage.first(), stage.second(), stage.state()));
-    Adjustments adjustments = adjustments(now, own);
-    int length = stage.first().length;
-    eachChunk(
-        tensor,
-        stage.first(),
-        (chunk, tiles) -> {
-          int at = Chunks.start(chunk, length);
-          int count = Chunks.start(chunk + 1, length) - at;
-          loop.run(
-              stage.scalars(),
-              adjustments,
-              stage.first(),
-              at,
-              stage.second(),
-              at,
-              stage.state(),
-              count,
-              tiles);
-        });
-  }
-
-  private void eachChunk(Tensor tensor, Memory memory, Task task) {
-    jobs.add(new Job(tensor, Chunks.count(memory.length), 2L * memory.length, task));
   }
 }

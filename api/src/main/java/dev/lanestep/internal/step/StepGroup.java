@@ -49,11 +49,11 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
     Norms.in(like.gradient.values());
   }
 
-  /** A group for tensors like this one, which is refused if the recipe does not suit it. */
+  /**
+   * A group with one loop, for tensors like this, which is refused if the recipe does not suit it.
+   */
   static StepGroup of(Recipe recipe, Tensor like, boolean zeroes) {
-    return recipe.formula.hasStages()
-        ? new StagedGroup(recipe, like)
-        : new LoopGroup(recipe, like, zeroes);
+    return new LoopGroup(recipe, like, zeroes);
   }
 
   final void prepareToAdd(Sums next, boolean zeroes) {
