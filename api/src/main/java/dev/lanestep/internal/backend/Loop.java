@@ -126,6 +126,19 @@ public final class Loop {
 
   /** Runs a loop of two arrays, which needs no tiles. */
   public double run(Step step, Object first, int firstAt, Object second, int secondAt, int count) {
+    return run(step, first, firstAt, second, secondAt, Memory.NONE, 0, count);
+  }
+
+  /** Runs a loop on arrays with three offsets, such as one on patches. */
+  public double run(
+      Step step,
+      Object first,
+      int firstAt,
+      Object second,
+      int secondAt,
+      Memory[] state,
+      int stateAt,
+      int count) {
     Kernel lanes = vector;
     boolean due = isDue(count);
     try {
@@ -139,13 +152,15 @@ public final class Loop {
             firstAt,
             second,
             secondAt,
-            Memory.NONE,
-            0,
+            state,
+            stateAt,
             count);
       }
       requestIf(due);
-      return (firstAt == secondAt ? scalar.withOneOffset : scalar.withAnyOffsets)
-          .run(step, Adjustments.NONE, first, firstAt, second, secondAt, Memory.NONE, 0, count);
+      return (firstAt == secondAt && state.length == 0
+              ? scalar.withOneOffset
+              : scalar.withAnyOffsets)
+          .run(step, Adjustments.NONE, first, firstAt, second, secondAt, state, stateAt, count);
     } catch (Throwable e) {
       throw unchecked(e);
     }

@@ -39,7 +39,9 @@ final class WarmUp implements Runnable {
   private static final int[] LENGTHS = {1, 64, 639};
 
   private static final int ROW_WIDTH = 131;
-  private static final int ROWS = 13;
+
+  /** Enough for a patch of a matrix behind the largest offset. */
+  private static final int ROWS = 16;
 
   /** A kernel that loses its code this often has a path that the JIT does not compile. */
   private static final int MAX_PROMOTIONS = 12;

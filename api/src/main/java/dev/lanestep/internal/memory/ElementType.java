@@ -39,7 +39,7 @@ public enum ElementType {
   }
 
   /** With the types spelt out, or the JIT would call a stub that finds them at every copy. */
-  static void copy(Object source, int sourceAt, Object target, int targetAt, int count) {
+  public static void copy(Object source, int sourceAt, Object target, int targetAt, int count) {
     if (source instanceof float[] floats) {
       System.arraycopy(floats, sourceAt, (float[]) target, targetAt, count);
     } else {

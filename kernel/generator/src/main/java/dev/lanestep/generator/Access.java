@@ -21,6 +21,9 @@ final class Access {
   }
 
   <N extends Node> N expand(N code) {
+    if (loop.isOnPatches()) {
+      return addOffsets(code);
+    }
     for (Expression node : Syntax.insideOut(code, Expression.class)) {
       if (node instanceof MethodCallExpr call && call.getNameAsString().equals("fromArray")) {
         load(call, true, call.getArgument(1), call.getArgument(2));
@@ -38,6 +41,19 @@ final class Access {
         }
         store(node, false, element.getName(), element.getIndex(), assignment.getValue());
       }
+    }
+    return code;
+  }
+
+  /** All that plain arrays need. Wherever an operand is named, an index comes next. */
+  private <N extends Node> N addOffsets(N code) {
+    for (NameExpr operand : code.findAll(NameExpr.class, loop::isOperand)) {
+      Node access = operand.getParentNode().orElseThrow();
+      Expression index =
+          access instanceof MethodCallExpr call
+              ? call.getArguments().getLast().orElseThrow()
+              : ((ArrayAccessExpr) access).getIndex();
+      index.replace(Syntax.expression("%sAt + (%s)", operand, index));
     }
     return code;
   }

@@ -19,6 +19,7 @@ final class Classes {
   private static final String VECTOR_IMPORTS =
       """
       import static dev.lanestep.kernel.loop.FloatLanes.*;
+      import static jdk.incubator.vector.FloatVector.*;
       import dev.lanestep.kernel.loop.Lanes.Ints;
       import java.nio.FloatBuffer;
       import jdk.incubator.vector.*;
@@ -95,7 +96,7 @@ final class Classes {
                 String.join(", ", components),
                 String.join(" | ", options),
                 String.join(" || ", writes),
-                loop.run().getType().isVoidType()));
+                loop.isElementwise()));
   }
 
   static CompilationUnit kernel(LoopSource loop, boolean vector) {
@@ -127,6 +128,10 @@ final class Classes {
 
   private static String vectorMethods(LoopSource loop) {
     Access access = new Access(loop, true);
+    if (loop.isOnPatches()) {
+      String rest = scalars(loop) + operands(loop, "") + access.expand(loop.body());
+      return METHOD.formatted("run", loop.name(), "", rest + "return 0;");
+    }
     BlockStmt body = Forms.derive(loop);
     String open =
         scalars(loop)

@@ -34,7 +34,7 @@ record LoopSource(
     }
     LoopSource loop =
         new LoopSource(source.getNameAsString(), source.getParameters(), operands, run);
-    if (run.getType().isVoidType() && elementwise(loop.body()).isEmpty()) {
+    if (loop.isElementwise() && elementwise(loop.body()).isEmpty()) {
       throw Syntax.refusal(source.getName(), "a loop returns a sum, or ends in " + ELEMENTWISE);
     }
     return loop;
@@ -50,6 +50,14 @@ record LoopSource(
         .getLast()
         .flatMap(last -> last.toForStmt())
         .filter(loop -> loop.clone().setBody(new BlockStmt()).equals(ELEMENTWISE));
+  }
+
+  boolean isOnPatches() {
+    return run.isAnnotationPresent("OnPatches");
+  }
+
+  boolean isElementwise() {
+    return run.getType().isVoidType() && !isOnPatches();
   }
 
   /** A copy of the body of {@code run}. */
