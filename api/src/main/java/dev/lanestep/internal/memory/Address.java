@@ -25,8 +25,12 @@ record Address(Object memory, long offset, @Nullable Object bytes) {
     try {
       return Runtime.version().feature() >= 22 ? Segments.address(view) : Fields.address(view);
     } catch (ReflectiveOperationException e) {
-      throw new LinkageError("this JDK does not tell where a buffer lies", e);
+      throw unknown(e);
     }
+  }
+
+  private static LinkageError unknown(ReflectiveOperationException cause) {
+    return new LinkageError("this JDK does not tell where a buffer lies", cause);
   }
 
   private static Method method(String type, String name, Class<?>... parameters) {
@@ -41,13 +45,19 @@ record Address(Object memory, long offset, @Nullable Object bytes) {
     private static final String TYPE = "java.lang.foreign.MemorySegment";
     private static final Method OF_BUFFER = method(TYPE, "ofBuffer", Buffer.class);
 
+    /** JDK 19 has segments, but only from 22 on are they asked for this. */
+    private static final class Since22 {
+      static final Method HEAP_BASE = method(TYPE, "heapBase");
+      static final Method ADDRESS = method(TYPE, "address");
+    }
+
     static Address address(Buffer view) throws ReflectiveOperationException {
       Object segment = OF_BUFFER.invoke(null, view);
       Object memory =
           view.isDirect()
               ? NATIVE
-              : ((Optional<?>) method(TYPE, "heapBase").invoke(segment)).orElseThrow();
-      return new Address(memory, (long) method(TYPE, "address").invoke(segment), segment);
+              : ((Optional<?>) Since22.HEAP_BASE.invoke(segment)).orElseThrow();
+      return new Address(memory, (long) Since22.ADDRESS.invoke(segment), segment);
     }
   }
 
@@ -57,11 +67,22 @@ record Address(Object memory, long offset, @Nullable Object bytes) {
     private static final Method OFFSET = method(TYPE, "objectFieldOffset", Field.class);
     private static final Method GET_LONG = method(TYPE, "getLong", Object.class, long.class);
     private static final Method GET_OBJECT = method(TYPE, "getObject", Object.class, long.class);
+    private static final Object UNSAFE = unsafe();
+
+    // Finding a field takes longer than a small step, and an adapter makes buffers for each.
+    private static final Long ADDRESS = offset(Buffer.class, "address");
+    private static final ClassValue<Long> ORIGIN =
+        new ClassValue<>() {
+          @Override
+          protected Long computeValue(Class<?> view) {
+            return offset(view, view.getSimpleName().startsWith("Direct") ? "att" : "bb");
+          }
+        };
 
     static Address address(Buffer view) throws ReflectiveOperationException {
-      long offset = (long) read(GET_LONG, view, Buffer.class, "address");
+      long offset = (long) GET_LONG.invoke(UNSAFE, view, ADDRESS);
       if (!view.isDirect()) {
-        Object array = ((ByteBuffer) read(GET_OBJECT, view, view.getClass(), "bb")).array();
+        Object array = ((ByteBuffer) origin(view)).array();
         return new Address(array, offset, null);
       }
       Object bytes =
@@ -72,10 +93,10 @@ record Address(Object memory, long offset, @Nullable Object bytes) {
     /** A direct view is attached to the buffer that it came from, which keeps the memory alive. */
     private static @Nullable ByteBuffer bytes(Buffer view, long offset)
         throws ReflectiveOperationException {
-      if (!(read(GET_OBJECT, view, view.getClass(), "att") instanceof ByteBuffer whole)) {
+      if (!(origin(view) instanceof ByteBuffer whole)) {
         return null;
       }
-      long start = offset - (long) read(GET_LONG, whole, Buffer.class, "address");
+      long start = offset - (long) GET_LONG.invoke(UNSAFE, whole, ADDRESS);
       long length =
           (long) view.capacity() * (view instanceof FloatBuffer ? Float.BYTES : Double.BYTES);
       return start < 0 || start + length > whole.capacity()
@@ -83,12 +104,27 @@ record Address(Object memory, long offset, @Nullable Object bytes) {
           : whole.duplicate().clear().slice((int) start, (int) length);
     }
 
-    private static Object read(Method getter, Buffer buffer, Class<?> declarer, String field)
-        throws ReflectiveOperationException {
-      Field instance = getter.getDeclaringClass().getDeclaredField("theUnsafe");
-      instance.setAccessible(true);
-      Object unsafe = instance.get(null);
-      return getter.invoke(unsafe, buffer, OFFSET.invoke(unsafe, declarer.getDeclaredField(field)));
+    /** The buffer that the view was made from. */
+    private static Object origin(Buffer view) throws ReflectiveOperationException {
+      return GET_OBJECT.invoke(UNSAFE, view, ORIGIN.get(view.getClass()));
+    }
+
+    private static Long offset(Class<?> declarer, String field) {
+      try {
+        return (Long) OFFSET.invoke(UNSAFE, declarer.getDeclaredField(field));
+      } catch (ReflectiveOperationException e) {
+        throw unknown(e);
+      }
+    }
+
+    private static Object unsafe() {
+      try {
+        Field instance = OFFSET.getDeclaringClass().getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        return instance.get(null);
+      } catch (ReflectiveOperationException e) {
+        throw unknown(e);
+      }
     }
   }
 }
