@@ -51,6 +51,15 @@ NADAM = [
     {"weight_decay": 0.1},
     {"weight_decay": 0.1, "decoupled_weight_decay": True, "momentum_decay": 1.0},
 ]
+RADAM = [
+    {},
+    {"betas": (0.5, 0.8), "eps": 1e-3},
+    {"betas": (0.9, 0.6)},  # Never rectified.
+    {"weight_decay": 0.1},
+    {"weight_decay": 0.1, "decoupled_weight_decay": True},
+]
+ADAMAX = [{}, {"betas": (0.5, 0.8), "eps": 1e-3}, {"weight_decay": 0.1}]
+ADADELTA = [{}, {"rho": 0.5, "eps": 1e-2}, {"weight_decay": 0.1}]
 DENSE = {
     "SGD": SGD,
     "Adagrad": ADAGRAD,
@@ -58,6 +67,9 @@ DENSE = {
     "Adam": ADAM,
     "AdamW": ADAM,
     "NAdam": NADAM,
+    "RAdam": RADAM,
+    "Adamax": ADAMAX,
+    "Adadelta": ADADELTA,
 }
 SPARSE = {"SGD": SGD[:1], "Adagrad": ADAGRAD[:3], "SparseAdam": ADAM[:2]}
 CLIPPED_AND_ACCUMULATED = {"clipNorm": 0.5, "microBatchSizes": MICRO_BATCH_SIZES}

@@ -20,12 +20,15 @@ import static dev.lanestep.reference.Option.PLACEMENT;
 import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
 import static dev.lanestep.reference.Option.WEIGHT_DECAY;
 
+import dev.lanestep.AdaDelta;
 import dev.lanestep.AdaGrad;
+import dev.lanestep.AdaMax;
 import dev.lanestep.Adam;
 import dev.lanestep.AdamW;
 import dev.lanestep.Lion;
 import dev.lanestep.NAdam;
 import dev.lanestep.NaturalGradient;
+import dev.lanestep.RAdam;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
@@ -103,7 +106,33 @@ public enum Algorithm {
       NAdamFormula::new,
       adamLike(Map.of(MOMENTUM_DECAY, 4e-3, DECOUPLED_WEIGHT_DECAY, false, WEIGHT_DECAY, 0.0)),
       Map.of(BETA2, 0.9, DECOUPLED_WEIGHT_DECAY, true, WEIGHT_DECAY, 0.3, EPSILON, 1e-3),
-      Map.of(BETA1, 0.8, MOMENTUM_DECAY, 3.0, WEIGHT_DECAY, 0.1, PLACEMENT, INSIDE_ROOT));
+      Map.of(BETA1, 0.8, MOMENTUM_DECAY, 3.0, WEIGHT_DECAY, 0.1, PLACEMENT, INSIDE_ROOT)),
+  R_ADAM(
+      RAdam.defaults(),
+      RAdamFormula::new,
+      Map.of(
+          BETA1,
+          0.9,
+          BETA2,
+          0.999,
+          EPSILON,
+          1e-8,
+          DECOUPLED_WEIGHT_DECAY,
+          false,
+          WEIGHT_DECAY,
+          0.0),
+      Map.of(DECOUPLED_WEIGHT_DECAY, true, WEIGHT_DECAY, 0.3),
+      Map.of(BETA1, 0.8, BETA2, 0.9, EPSILON, 1e-3, WEIGHT_DECAY, 0.1)),
+  ADA_MAX(
+      AdaMax.defaults(),
+      AdaMaxFormula::new,
+      Map.of(BETA1, 0.9, BETA2, 0.999, EPSILON, 1e-8, WEIGHT_DECAY, 0.0),
+      Map.of(BETA1, 0.8, BETA2, 0.9, EPSILON, 1e-3, WEIGHT_DECAY, 0.1)),
+  ADA_DELTA(
+      AdaDelta.defaults(),
+      AdaDeltaFormula::new,
+      Map.of(DECAY, 0.9, EPSILON, 1e-6, WEIGHT_DECAY, 0.0),
+      Map.of(DECAY, 0.95, EPSILON, 1e-3, WEIGHT_DECAY, 0.1));
 
   private final Rule libraryDefaults;
   private final Function<RuleSpec, Formula> formula;

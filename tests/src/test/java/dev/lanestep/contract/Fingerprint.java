@@ -26,7 +26,9 @@ final class Fingerprint {
    */
   static final String EXPECTED =
       "1dd216029229b419 LION=fe5307c6e51797e N_ADAM=c09c9861d391780"
-          + " / 3b5796660cf4316f LION=21690b94fcad74f9 N_ADAM=5a5a2fef3c3c31bb";
+          + " R_ADAM=982e6c131d2ac59a ADA_MAX=f70e4de826780274 ADA_DELTA=c3d2ce1e3265f48c"
+          + " / 3b5796660cf4316f LION=21690b94fcad74f9 N_ADAM=5a5a2fef3c3c31bb"
+          + " R_ADAM=a4ab755d47f176d6 ADA_MAX=bc471f9ed4208eee ADA_DELTA=d874fe569ff2b76d";
 
   /** Past the first flush of the state. */
   private static final int STEPS = 34;

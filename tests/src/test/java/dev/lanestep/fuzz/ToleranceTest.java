@@ -19,6 +19,7 @@ import dev.lanestep.reference.Setup;
 import dev.lanestep.reference.TensorSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
@@ -119,9 +120,11 @@ class ToleranceTest {
   /** Gradients near epsilon, ordinary, awkward and none; from weights of 0 and from others. */
   private static Scenario scenario(RuleSpec row, Precision precision, StatePrecision state) {
     List<Call> calls = new ArrayList<>();
+    // RAdam has no use for epsilon before its sixth step.
+    List<Values> run = new ArrayList<>(Collections.nCopies(7, TINY));
+    run.addAll(List.of(ORDINARY, ORDINARY, ORDINARY, ORDINARY, AWKWARD, ZERO));
     for (Values weights : List.of(ZERO, ORDINARY)) {
-      for (Values gradients :
-          List.of(TINY, TINY, ORDINARY, ORDINARY, ORDINARY, ORDINARY, AWKWARD, ZERO)) {
+      for (Values gradients : run) {
         calls.add(new Call.SetWeights(weights, calls.size()));
         calls.add(new Call.Backward(gradients, calls.size()));
         calls.add(new Call.Step());
