@@ -46,6 +46,23 @@ public final class Operands {
     return new Operands(name, null, gradient.memory, state);
   }
 
+  /**
+   * As {@link #withoutWeights}, for a trainer that makes a gradient's rows anew at every step. A
+   * call works on the equally long rows that the array then holds, so put the new ones in it
+   * between calls. A row of another length is refused, but it is up to you that a row is used only
+   * once in a call.
+   *
+   * @param state each covers all the rows, one after another
+   */
+  public static Operands ofGradientRows(String name, float[][] rows, Span... state) {
+    return new Operands(name, null, Memory.ofCurrentRows("gradient", rows), state);
+  }
+
+  /** As {@link #ofGradientRows(String, float[][], Span...)}, in double precision. */
+  public static Operands ofGradientRows(String name, double[][] rows, Span... state) {
+    return new Operands(name, null, Memory.ofCurrentRows("gradient", rows), state);
+  }
+
   static Tensor tensor(String name, @Nullable Memory weights, Memory gradient, Memory[] state) {
     if (weights != null) {
       checkMatches(name, "weights", weights, gradient);

@@ -55,7 +55,14 @@ public abstract class Memory extends Operand {
 
   /** The rows of a {@code float[][]} or {@code double[][]}, one after another. */
   public static Memory ofRows(String what, Object[] rows) {
-    return RowMemory.of(what, Objects.requireNonNull(rows, () -> what + ": the array is null"));
+    Objects.requireNonNull(rows, () -> what + ": the array is null");
+    return RowMemory.of(what, rows.clone(), rows);
+  }
+
+  /** The same, but the caller may replace rows between steps. */
+  public static Memory ofCurrentRows(String what, Object[] rows) {
+    Objects.requireNonNull(rows, () -> what + ": the array is null");
+    return RowMemory.of(what, rows, rows);
   }
 
   private static int lengthOf(String what, @Nullable Object array) {

@@ -13,7 +13,10 @@ final class RowMemory extends Memory {
 
   private static final int MAX_PREFETCHED_WIDTH = 512;
 
-  /** A copy of the caller's array of rows, which no other thread can change during a step. */
+  /**
+   * A copy of the caller's array of rows, which no other thread can change during a step; or that
+   * array itself, if its rows may be replaced.
+   */
   private final Object[] rows;
 
   private final Object[] original;
@@ -29,8 +32,7 @@ final class RowMemory extends Memory {
     this.width = width;
   }
 
-  static Memory of(String what, Object[] original) {
-    Object[] rows = original.clone();
+  static Memory of(String what, Object[] rows, Object[] original) {
     int width = rows.length == 0 || rows[0] == null ? 0 : Array.getLength(rows[0]);
     for (int row = 0; row < rows.length; row++) {
       if (rows[row] == null) {
@@ -103,6 +105,8 @@ final class RowMemory extends Memory {
     for (int row = 0; row < rows.length; row++) {
       if (rows[row] != original[row]) {
         return "row " + row + " has been replaced by another array; write into the rows in place";
+      } else if (rows == original && (rows[row] == null || Array.getLength(rows[row]) != width)) {
+        return "row " + row + " is no longer an array of length " + width;
       }
     }
     return null;
