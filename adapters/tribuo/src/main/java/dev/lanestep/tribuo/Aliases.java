@@ -19,7 +19,7 @@ final class Aliases {
   void check(TensorState[] tensors, Tensor[] gradients) {
     try {
       for (int i = 0; i < tensors.length; i++) {
-        mark(tensors[i], gradients[i]);
+        mark(tensors[i], gradients[i], tensors.length == 1);
       }
     } finally {
       while (count > 0) {
@@ -29,10 +29,10 @@ final class Aliases {
     }
   }
 
-  private void mark(TensorState tensor, Tensor gradient) {
+  private void mark(TensorState tensor, Tensor gradient, boolean alone) {
     boolean dense = Backing.isDense(gradient);
-    // A dense matrix makes its own rows, so the first stands for all.
-    for (int row = 0; row < (dense ? Math.min(1, tensor.rows) : tensor.rows); row++) {
+    // A dense matrix makes its own rows, so one that comes alone needs no marks.
+    for (int row = 0; row < (dense && alone ? 0 : tensor.rows); row++) {
       double[] values =
           dense
               ? Backing.denseRow(gradient, row)

@@ -37,6 +37,14 @@ final class Backing {
         : (double[]) ELEMENTS.get((DenseVector) dense);
   }
 
+  static void listRows(Tensor dense, double[][] rows) {
+    if (dense instanceof DenseMatrix matrix) {
+      System.arraycopy((double[][]) ROWS.get(matrix), 0, rows, 0, rows.length);
+    } else {
+      rows[0] = denseRow(dense, 0);
+    }
+  }
+
   static SparseVector sparseRow(Tensor sparse, int row) {
     return sparse instanceof DenseSparseMatrix matrix ? matrix.getRow(row) : (SparseVector) sparse;
   }

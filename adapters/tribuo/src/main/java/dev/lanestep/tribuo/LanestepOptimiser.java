@@ -16,7 +16,7 @@ import org.tribuo.math.la.Tensor;
  * one.
  */
 public abstract sealed class LanestepOptimiser implements StochasticGradientOptimiser, Cloneable
-    permits LanestepAdaGrad, LanestepAdam, LanestepRMSProp, LanestepSGD {
+    permits LanestepAdaDelta, LanestepAdaGrad, LanestepAdam, LanestepRMSProp, LanestepSGD {
   @Config(description = "The most threads that a step may use, or 0 for as many as help.")
   private int threads;
 

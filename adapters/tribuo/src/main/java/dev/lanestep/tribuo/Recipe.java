@@ -16,6 +16,7 @@ record Recipe(Rule rule, LongToDoubleFunction rate, Weighting weighting, double 
     /** The gradient, so the state sees the weight. */
     GRADIENT,
     /** The learning rate alone. */
-    RATE
+    RATE,
+    NOTHING
   }
 }

@@ -62,7 +62,9 @@ final class SharedStage {
       return;
     }
     if (lastOperands == null || lastLength != gathered) {
-      lastOperands = TensorState.operands("gathered", Span.of(gradients, 0, gathered), state, 0);
+      lastOperands =
+          Operands.withoutWeights(
+              "gathered", Span.of(gradients, 0, gathered), TensorState.spans(state, gathered));
       lastLength = gathered;
     }
     operands.add(lastOperands);

@@ -1,6 +1,5 @@
 package dev.lanestep.tribuo;
 
-import dev.lanestep.Operands;
 import dev.lanestep.Span;
 import java.util.Arrays;
 import java.util.Locale;
@@ -60,13 +59,13 @@ final class TensorState {
     }
   }
 
-  /** Pairs a gradient with as many elements of each array of state. */
-  static Operands operands(String name, Span gradient, double[][] state, int stateAt) {
+  /** The start of each array of state. */
+  static Span[] spans(double[][] state, int length) {
     Span[] spans = new Span[state.length];
     for (int i = 0; i < spans.length; i++) {
-      spans[i] = Span.of(state[i], stateAt, gradient.length());
+      spans[i] = Span.of(state[i], 0, length);
     }
-    return Operands.withoutWeights(name, gradient, spans);
+    return spans;
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency.

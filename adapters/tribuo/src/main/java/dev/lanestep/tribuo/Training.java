@@ -67,7 +67,7 @@ final class Training {
     shared.clear();
     for (int i = 0; i < tensors.length; i++) {
       if (hasOwnOperands(i, gradients[i])) {
-        dense[i].prepare(gradients[i], operands);
+        operands.add(dense[i].prepare(gradients[i]));
       } else {
         shared.gather(tensors[i], gradients[i]);
       }
@@ -84,18 +84,18 @@ final class Training {
   private void apply(double weight, List<Operands> operands) {
     long step = steps + 1;
     double rate = recipe.rate().applyAsDouble(step);
-    if (recipe.weighting() == Weighting.GRADIENT) {
-      updater.apply(step, rate, weight, operands);
-    } else {
-      updater.apply(step, rate * weight, 1, operands);
-    }
+    updater.apply(
+        step,
+        recipe.weighting() == Weighting.RATE ? rate * weight : rate,
+        recipe.weighting() == Weighting.GRADIENT ? weight : 1,
+        operands);
   }
 
   private void commit(Tensor[] gradients) {
     steps++;
     for (int i = 0; i < tensors.length; i++) {
       if (hasOwnOperands(i, gradients[i])) {
-        dense[i].commit(gradients[i]);
+        dense[i].commit();
       } else {
         shared.commit(tensors[i], gradients[i]);
       }

@@ -87,6 +87,7 @@ class ConfigurationTest {
     "AdaGrad, LanestepAdaGrad, initialLearningRate=0.5",
     "RMSProp, LanestepRMSProp, initialLearningRate=0.5",
     "Adam, LanestepAdam, ''",
+    "AdaDelta, LanestepAdaDelta, ''",
     "SimpleSGD, LanestepSGD, initialLearningRate=0.5 useMomentum=STANDARD"
   })
   void hasTribuosPropertiesAndDefaults(String tribuos, String ours, String properties)
@@ -135,6 +136,7 @@ class ConfigurationTest {
     assertRefused(() -> new LanestepRMSProp(1, 0.9, 1, -1), "decay");
     assertRefused(() -> new LanestepAdam(Double.POSITIVE_INFINITY, 1), "initialLearningRate");
     assertRefused(() -> new LanestepAdam(1, 0.9, 1, 1), "betaTwo");
+    assertRefused(() -> new LanestepAdaDelta(1, 1e-6), "rho");
     assertRefused(() -> LanestepSGD.getSimpleSGD(-1), "initialLearningRate");
     assertRefused(() -> LanestepSGD.getSimpleSGD(1, 1, NESTEROV), "rho");
     assertRefused(() -> new LanestepAdam().withThreads(-1), "threads");

@@ -12,6 +12,7 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.tribuo.math.StochasticGradientOptimiser;
 import org.tribuo.math.la.Tensor;
+import org.tribuo.math.optimisers.AdaDelta;
 import org.tribuo.math.optimisers.AdaGrad;
 import org.tribuo.math.optimisers.Adam;
 import org.tribuo.math.optimisers.RMSProp;
@@ -26,7 +27,7 @@ public class Contender {
   private static final Duration WARM_UP = Duration.ofSeconds(3);
   private static final Set<String> WARM = new HashSet<>();
 
-  @Param({"adagrad", "rmsprop", "adam", "momentum", "sgd"})
+  @Param({"adagrad", "rmsprop", "adam", "adadelta", "momentum", "sgd"})
   public String rule;
 
   @Param({"lanestep", "tribuo"})
@@ -55,6 +56,7 @@ public class Contender {
           case "adagrad" -> new Twins(new LanestepAdaGrad(1, 0.1), new AdaGrad(1, 0.1));
           case "rmsprop" -> new Twins(new LanestepRMSProp(0.01, 0.9), new RMSProp(0.01, 0.9));
           case "adam" -> new Twins(new LanestepAdam(), new Adam());
+          case "adadelta" -> new Twins(new LanestepAdaDelta(), new AdaDelta());
           case "momentum" ->
               new Twins(
                   LanestepSGD.getSimpleSGD(0.1, 0.9, STANDARD),

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tribuo.math.StochasticGradientOptimiser;
 import org.tribuo.math.la.DenseMatrix;
 import org.tribuo.math.la.DenseSparseMatrix;
@@ -130,6 +131,18 @@ class StepTest {
             () -> started(new LanestepAdam(), shape, shape).step(new Tensor[] {twice, twice}, 1))
         .hasMessageStartingWith("tensor 1: row 0 of the gradient is also an earlier row or tensor");
     assertThat(flatten(twice)).isEqualTo(before);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 600})
+  void refusesAVectorThatIsAlsoARowOfAMatrix(int columns) {
+    StochasticGradientOptimiser ours =
+        started(new LanestepAdam(), new int[] {2, columns}, new int[] {columns});
+    DenseMatrix matrix = (DenseMatrix) Tensors.dense(random, 2, columns);
+    ours.step(new Tensor[] {matrix, matrix.getRow(1).copy()}, 1);
+
+    assertThatThrownBy(() -> ours.step(new Tensor[] {matrix, matrix.getRow(1)}, 1))
+        .hasMessageStartingWith("tensor 1: row 0 of the gradient is also an earlier row");
   }
 
   @Test

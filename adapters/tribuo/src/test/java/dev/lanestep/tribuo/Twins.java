@@ -9,6 +9,7 @@ import java.util.List;
 import org.tribuo.math.Parameters;
 import org.tribuo.math.StochasticGradientOptimiser;
 import org.tribuo.math.la.Tensor;
+import org.tribuo.math.optimisers.AdaDelta;
 import org.tribuo.math.optimisers.AdaGrad;
 import org.tribuo.math.optimisers.Adam;
 import org.tribuo.math.optimisers.RMSProp;
@@ -24,6 +25,7 @@ record Twins(LanestepOptimiser ours, StochasticGradientOptimiser reference) {
             new LanestepRMSProp(0.05, 0.8, 1e-3, 0.01),
             densely(new RMSProp(0.05, 0.8, 1e-3, 0.01))),
         new Twins(new LanestepAdam(0.03, 0.8, 0.95, 1e-3), new RightAdam(0.03, 0.8, 0.95, 1e-3)),
+        new Twins(new LanestepAdaDelta(0.8, 1e-3), new AdaDelta(0.8, 1e-3)),
         new Twins(LanestepSGD.getSimpleSGD(0.1), SGD.getSimpleSGD(0.1)),
         new Twins(
             LanestepSGD.getSqrtDecaySGD(0.2, 0.7, STANDARD),
@@ -39,6 +41,8 @@ record Twins(LanestepOptimiser ours, StochasticGradientOptimiser reference) {
         new Twins(new LanestepAdaGrad(0.1, 1e-3, 2), new AdaGrad(0.1, 1e-3, 2)),
         new Twins(new LanestepRMSProp(0.1, 0.9), densely(new RMSProp(0.1, 0.9))),
         new Twins(new LanestepRMSProp(0.1, 0), densely(new RMSProp(0.1, 0))),
+        new Twins(new LanestepAdaDelta(), new AdaDelta()),
+        new Twins(new LanestepAdaDelta(1e-2), new AdaDelta(1e-2)),
         new Twins(new LanestepAdam(), new RightAdam(0.001, 0.9, 0.999, 1e-6)),
         new Twins(new LanestepAdam(0.1, 1e-2), new RightAdam(0.1, 0.9, 0.999, 1e-2)),
         new Twins(LanestepSGD.getLinearDecaySGD(0.1), SGD.getLinearDecaySGD(0.1)),
