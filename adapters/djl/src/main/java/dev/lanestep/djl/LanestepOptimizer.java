@@ -1,6 +1,5 @@
 package dev.lanestep.djl;
 
-import ai.djl.engine.Engine;
 import ai.djl.ndarray.NDArray;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.ParameterTracker;
@@ -22,7 +21,8 @@ import java.util.Map;
  *
  * <p>The tracker, hyperparameters and way of counting updates are the original's. The state is on
  * the Java heap. An update uses at most as many threads as the engine has for one operation. Calls
- * from several threads take turns.
+ * from several threads take turns. For other rules, clipping by norm and checkpoints, see {@link
+ * LanestepTrainer}.
  */
 public final class LanestepOptimizer extends Optimizer {
   private final Updater updater;
@@ -51,8 +51,8 @@ public final class LanestepOptimizer extends Optimizer {
   /**
    * Returns an optimizer that does the work of {@code original}, and fails on a bad gradient.
    *
-   * @param original DJL's {@code Sgd}, {@code Nag}, {@code Adagrad}, {@code RmsProp}, {@code Adam}
-   *     or {@code AdamW}, before its first update; it is only read
+   * @param original DJL's {@code Sgd}, {@code Nag}, {@code Adagrad}, {@code Adadelta}, {@code
+   *     RmsProp}, {@code Adam} or {@code AdamW}, before its first update; it is only read
    * @throws IllegalArgumentException for any other optimizer, or a hyperparameter out of range
    * @throws IllegalStateException for a version of DJL that lacks something that is needed
    */
@@ -65,13 +65,7 @@ public final class LanestepOptimizer extends Optimizer {
    * parameter. DJL's own optimizers are {@link NonFinite#UNCHECKED}.
    */
   public static Optimizer of(Optimizer original, NonFinite onNonFinite) {
-    return Versions.guard(
-        () -> {
-          Settings settings = new Settings(original);
-          // Loads the native library, or says why it cannot.
-          Tensors.rehearse(Engine.getEngine("PyTorch"));
-          return new LanestepOptimizer(settings, onNonFinite);
-        });
+    return Versions.guard(() -> new LanestepOptimizer(new Settings(original), onNonFinite));
   }
 
   /**

@@ -1,7 +1,10 @@
 package dev.lanestep.djl;
 
+import ai.djl.training.optimizer.Adadelta;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.ParameterTracker;
+import ai.djl.training.tracker.Tracker;
+import dev.lanestep.AdaDelta;
 import dev.lanestep.AdaGrad;
 import dev.lanestep.Adam;
 import dev.lanestep.AdamFamily;
@@ -11,7 +14,6 @@ import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
 import dev.lanestep.Updater;
-import java.lang.reflect.Field;
 import java.util.Map;
 
 /**
@@ -19,6 +21,7 @@ import java.util.Map;
  */
 final class Settings {
   private static final float DEFAULT_RMS_PROP_MOMENTUM = 0.9f;
+  private static final float DEFAULT_ADAM_RATE = 0.001f;
 
   private final Optimizer original;
 
@@ -30,8 +33,20 @@ final class Settings {
     }
   }
 
+  /** Whether this looks like the optimizer of a training config that was given none. */
+  boolean isConfigDefault() {
+    return original.getClass() == ai.djl.training.optimizer.Adam.class
+        && tracker() instanceof Tracker rate
+        && rate.getNewValue(1) == DEFAULT_ADAM_RATE
+        && common("weightDecays") == 0
+        && common("clipGrad") < 0
+        && common("rescaleGrad") == 1;
+  }
+
   ParameterTracker tracker() {
-    return (ParameterTracker) read(original.getClass(), "learningRateTracker");
+    return original instanceof Adadelta
+        ? Tracker.fixed(1)
+        : (ParameterTracker) read(original.getClass(), "learningRateTracker");
   }
 
   int beginNumUpdate() {
@@ -41,15 +56,15 @@ final class Settings {
   }
 
   Updater updater() {
-    float decay = common("weightDecays");
-    require(decay >= 0 && Float.isFinite(decay), "weightDecays must be at least 0, not " + decay);
     float clip = common("clipGrad");
     require(!Float.isNaN(clip), "clipGrad is NaN");
-    return Updater.of(rule(decay)).withClipValue(clip > 0 ? clip : Double.POSITIVE_INFINITY);
+    return Updater.of(rule()).withClipValue(clip > 0 ? clip : Double.POSITIVE_INFINITY);
   }
 
   /** Goes by the exact class, as a subclass may update in any way. */
-  private Rule rule(float decay) {
+  Rule rule() {
+    float decay = common("weightDecays");
+    require(decay >= 0 && Float.isFinite(decay), "weightDecays must be at least 0, not " + decay);
     String name = original.getClass().getName();
     return switch (name) {
       case "ai.djl.training.optimizer.Sgd" ->
@@ -57,12 +72,18 @@ final class Settings {
       case "ai.djl.training.optimizer.Nag" -> momentum().withNesterov(true).withWeightDecay(decay);
       case "ai.djl.training.optimizer.Adagrad" ->
           AdaGrad.defaults().withEpsilon(own("epsilon")).withWeightDecay(decay);
+      case "ai.djl.training.optimizer.Adadelta" ->
+          AdaDelta.defaults()
+              .withDecay(own("rho"))
+              .withEpsilon(own("epsilon"))
+              .withWeightDecay(decay);
       case "ai.djl.training.optimizer.RmsProp" -> rmsProp().withWeightDecay(decay);
       case "ai.djl.training.optimizer.Adam" -> adam(Adam.defaults()).withWeightDecay(decay);
       case "ai.djl.training.optimizer.AdamW" -> adam(AdamW.defaults()).withWeightDecay(decay);
       default ->
           throw new IllegalArgumentException(
-              "Lanestep replaces DJL's Sgd, Nag, Adagrad, RmsProp, Adam and AdamW, not " + name);
+              "Lanestep replaces DJL's Sgd, Nag, Adagrad, Adadelta, RmsProp, Adam and AdamW, not "
+                  + name);
     };
   }
 
@@ -99,8 +120,8 @@ final class Settings {
     require(
         Math.abs(rescale) <= Updater.MAX_GRADIENT_SCALE,
         "rescaleGrad must be within 1e9, not " + rescale);
-    // In DJL only a negative clip is off: one of 0 leaves nothing of the gradient.
-    return common("clipGrad") == 0 ? 0 : rescale;
+    // In DJL a clip of 0 leaves nothing of the gradient, except in Adadelta, where it is off.
+    return common("clipGrad") == 0 && !(original instanceof Adadelta) ? 0 : rescale;
   }
 
   private float common(String name) {
@@ -112,13 +133,7 @@ final class Settings {
   }
 
   private Object read(Class<?> owner, String name) {
-    try {
-      Field field = owner.getDeclaredField(name);
-      field.setAccessible(true);
-      return field.get(original);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.toString(), e);
-    }
+    return Fields.read(Fields.find(owner, name), original);
   }
 
   private static void require(boolean condition, String message) {

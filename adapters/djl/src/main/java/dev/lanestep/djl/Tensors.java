@@ -54,22 +54,26 @@ final class Tensors implements AutoCloseable {
 
   /** Refuses arrays that cannot be used. */
   static void check(String name, NDArray weight, NDArray gradient) {
-    checkReachable(name, "the weight array", weight);
+    checkWeights(name, weight);
     checkReachable(name, "the gradient", gradient);
-    DataType type = weight.getDataType();
-    if (type != DataType.FLOAT32 && type != DataType.FLOAT64) {
-      throw refusal(name, "the weights are " + type + ", not float32 or float64");
-    }
-    if (!Torch.isStrided(weight)) {
-      throw refusal(name, "the weights are not a dense array");
-    }
-    if (weight.size() > Integer.MAX_VALUE / type.getNumOfBytes()) {
-      throw refusal(name, "the weights take 2 GiB or more, of which DJL gives no view");
-    }
     if (!gradient.getShape().equals(weight.getShape())) {
       throw refusal(
           name,
           "the weights are " + weight.getShape() + " and the gradient " + gradient.getShape());
+    }
+  }
+
+  static void checkWeights(String name, NDArray weight) {
+    checkReachable(name, "the weight array", weight);
+    DataType type = weight.getDataType();
+    if (type != DataType.FLOAT32 && type != DataType.FLOAT64) {
+      throw refusal(name, "the weights are " + type + ", not float32 or float64");
+    }
+    if (!Torch.isStrided(Torch.tensor(weight))) {
+      throw refusal(name, "the weights are not a dense array");
+    }
+    if (weight.size() > Integer.MAX_VALUE / type.getNumOfBytes()) {
+      throw refusal(name, "the weights take 2 GiB or more, of which DJL gives no view");
     }
   }
 
@@ -87,31 +91,42 @@ final class Tensors implements AutoCloseable {
 
   /** The weights, to be updated and then {@linkplain #storeWeights stored}. */
   Span weights() {
-    if (Torch.isContiguous(weight)) {
-      Torch.countWrite(weight);
-    } else {
+    ByteBuffer bytes = Torch.bytes(Torch.tensor(weight));
+    if (bytes == null) {
       rowMajor = weight.getManager().create(weight.getShape(), weight.getDataType(), Device.cpu());
       assign(rowMajor, weight);
-      try {
-        storeWeights(); // If this is going to fail, it must be before the state has changed.
-      } catch (EngineException e) {
-        throw new IllegalArgumentException(
-            name + ": the weights cannot be written: " + e.getMessage(), e);
-      }
+      store(name, weight, rowMajor); // If this is going to fail, it must be before state changes.
+      return span(rowMajor.toByteBuffer(true));
     }
-    return span(rowMajor);
+    long view = Torch.emptyView(Torch.tensor(weight), weight.getShape().isScalar());
+    try {
+      Torch.countWrite(view);
+    } finally {
+      Torch.free(view);
+    }
+    return span(bytes);
   }
 
   /** The gradient, dense, in row-major order and of the weights' type. */
   Span gradient() {
     // For a parameter that backward() did not reach, DJL passes float32 zeros whatever its type.
-    return span(gradient.toType(weight.getDataType(), false));
+    return span(gradient.toType(weight.getDataType(), false).toByteBuffer(true));
   }
 
   @SuppressWarnings("ReferenceEquality") // NDArray.equals compares the elements.
   void storeWeights() {
     if (rowMajor != weight) {
-      assign(weight, rowMajor);
+      store(name, weight, rowMajor);
+    }
+  }
+
+  /** Writes weights of any layout. It leaves temporary arrays to the caller's scope. */
+  static void store(String name, NDArray weight, NDArray values) {
+    try {
+      assign(weight, values);
+    } catch (EngineException e) {
+      throw new IllegalArgumentException(
+          name + ": the weights cannot be written: " + e.getMessage(), e);
     }
   }
 
@@ -120,10 +135,8 @@ final class Tensors implements AutoCloseable {
     target.stopGradient().set(new NDIndex("..."), source.stopGradient());
   }
 
-  /** The array's own memory if it is dense and contiguous, and otherwise a temporary copy. */
-  private static Span span(NDArray array) {
-    ByteBuffer bytes = array.toByteBuffer(true);
-    return array.getDataType() == DataType.FLOAT32
+  private Span span(ByteBuffer bytes) {
+    return weight.getDataType() == DataType.FLOAT32
         ? Span.of(bytes.asFloatBuffer())
         : Span.of(bytes.asDoubleBuffer());
   }

@@ -11,14 +11,16 @@ final class Versions {
   private Versions() {}
 
   /**
-   * Runs a set-up that touches everything that the adapter needs of DJL. Another version that lacks
-   * nothing is let through, so that a new DJL need not wait for a new Lanestep.
+   * Rehearses an update and runs a set-up, to touch what the adapter needs of DJL. Another version
+   * that lacks nothing is let through, so that a new DJL need not wait for a new Lanestep.
    */
   static <T> T guard(Supplier<T> setUp) {
     String version = Engine.getDjlVersion();
     String supported = "Lanestep supports DJL " + String.join(", ", SUPPORTED);
     T result;
     try {
+      // Loads the native library, or says why it cannot.
+      Tensors.rehearse(Engine.getEngine("PyTorch"));
       result = setUp.get();
     } catch (LinkageError | ClassCastException e) {
       throw new IllegalStateException(

@@ -1,4 +1,6 @@
-/** Runs the optimizers of the Deep Java Library on Lanestep: see {@link LanestepOptimizer}. */
+/**
+ * Lanestep for the Deep Java Library: see {@link LanestepTrainer} and {@link LanestepOptimizer}.
+ */
 @NullMarked
 package dev.lanestep.djl;
 

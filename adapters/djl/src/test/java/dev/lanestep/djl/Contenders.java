@@ -1,6 +1,10 @@
 package dev.lanestep.djl;
 
+import ai.djl.Model;
 import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.types.DataType;
+import ai.djl.nn.Block;
+import ai.djl.training.Trainer;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.tracker.Tracker;
 import java.util.concurrent.TimeUnit;
@@ -22,8 +26,10 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 1, time = 5)
 @Measurement(iterations = 4, time = 400, timeUnit = TimeUnit.MILLISECONDS)
 public abstract class Contenders {
-  /** Or "none", which updates nothing and so times what DJL does around any optimizer. */
-  @Param({"djl", "lanestep"})
+  private static final float RATE = 1e-4f;
+
+  /** "none" updates nothing, and so times what DJL does around any optimizer. */
+  @Param({"none", "djl", "drop-in", "trainer"})
   public String optimizer = "";
 
   /** Or "adamw", "momentum" or "sgd". */
@@ -35,11 +41,29 @@ public abstract class Contenders {
   public String threads = "";
 
   /** Must be called before the engine starts. */
-  final Optimizer contender() {
+  final Network network(Block block, int batchSize, int features) {
     System.setProperty("ai.djl.pytorch.num_threads", threads);
+    return optimizer.equals("trainer")
+        ? new Network(this::trainer, block, DataType.FLOAT32, batchSize, features)
+        : new Network(contender(), block, DataType.FLOAT32, batchSize, features);
+  }
+
+  private Trainer trainer(Model model) {
+    return LanestepTrainer.of(
+        model,
+        Network.config(),
+        parameters ->
+            dev.lanestep.Optimizer.builder(new Settings(original()).rule())
+                .learningRate(RATE)
+                .clipNorm(1)
+                .threads(Integer.parseInt(threads))
+                .add(parameters));
+  }
+
+  private Optimizer contender() {
     return switch (optimizer) {
       case "djl" -> original();
-      case "lanestep" -> LanestepOptimizer.of(original());
+      case "drop-in" -> LanestepOptimizer.of(original());
       case "none" ->
           new Optimizer(Optimizer.sgd()) {
             @Override
@@ -52,7 +76,7 @@ public abstract class Contenders {
   }
 
   private Optimizer original() {
-    Tracker rate = Tracker.fixed(1e-4f);
+    Tracker rate = Tracker.fixed(RATE);
     return switch (rule) {
       case "adam" -> Optimizer.adam().optLearningRateTracker(rate).build();
       case "adamw" -> Optimizer.adamW().optLearningRateTracker(rate).build();

@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * What DJL documents and its PyTorch engine does not do, in DJL's array operations: the three
+ * What DJL documents and its PyTorch engine does not do, in DJL's array operations: the four
  * missing rules, and a clip on both sides.
  */
 final class Documented extends Optimizer {
@@ -39,6 +39,16 @@ final class Documented extends Optimizer {
 
   static Change adagrad(float epsilon) {
     return (g, rate, state) -> g.mul(rate).div(state[0].addi(g.square()).sqrt().add(epsilon));
+  }
+
+  /** As DJL's MXNet engine has it, without a rate. */
+  static Change adadelta(float rho, float epsilon) {
+    return (g, rate, state) -> {
+      NDArray root = average(state[0], rho, g.square()).add(epsilon).sqrt();
+      NDArray change = state[1].add(epsilon).sqrt().div(root).mul(g);
+      average(state[1], rho, change.square());
+      return change;
+    };
   }
 
   static Change rmsProp(float rho) {

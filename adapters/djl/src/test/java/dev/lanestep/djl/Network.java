@@ -10,9 +10,12 @@ import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Activation;
 import ai.djl.nn.Block;
+import ai.djl.nn.Blocks;
 import ai.djl.nn.Parameter;
 import ai.djl.nn.SequentialBlock;
+import ai.djl.nn.convolutional.Conv1d;
 import ai.djl.nn.core.Linear;
+import ai.djl.nn.norm.BatchNorm;
 import ai.djl.training.DefaultTrainingConfig;
 import ai.djl.training.GradientCollector;
 import ai.djl.training.ParameterServer;
@@ -21,6 +24,7 @@ import ai.djl.training.loss.Loss;
 import ai.djl.training.optimizer.Optimizer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 
 /** A DJL model with its trainer, classifying noisy points. Equal arguments give equal starts. */
 final class Network implements AutoCloseable {
@@ -30,21 +34,33 @@ final class Network implements AutoCloseable {
   final Model model = Model.newInstance("network");
   final Trainer trainer;
 
-  private final ParameterServer server;
+  private ParameterServer server;
   private final int batchSize;
   private final NDArray points;
   private final NDArray labels;
-  private int batch;
+  int batch;
 
   Network(Optimizer optimizer, Block block, DataType type, int batchSize, int features) {
-    this.batchSize = batchSize;
+    this(
+        model -> model.newTrainer(config().optOptimizer(optimizer)),
+        block,
+        type,
+        batchSize,
+        features);
     server = Engine.getInstance().newParameterServer(optimizer);
+  }
+
+  Network(
+      Function<Model, Trainer> newTrainer,
+      Block block,
+      DataType type,
+      int batchSize,
+      int features) {
+    this.batchSize = batchSize;
     Engine.getInstance().setRandomSeed(1);
     model.setBlock(block);
     model.setDataType(type);
-    trainer =
-        model.newTrainer(
-            new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss()).optOptimizer(optimizer));
+    trainer = newTrainer.apply(model);
     trainer.initialize(new Shape(batchSize, features));
 
     // Twice what training sees, as the second half is held out.
@@ -53,6 +69,10 @@ final class Network implements AutoCloseable {
     NDArray centres = manager.randomNormal(new Shape(CLASSES, features), type);
     labels = manager.randomInteger(0, CLASSES, new Shape(count), DataType.INT64);
     points = centres.get(labels).add(manager.randomNormal(new Shape(count, features), type));
+  }
+
+  static DefaultTrainingConfig config() {
+    return new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss());
   }
 
   /** A perceptron of 276 weights. */
@@ -66,6 +86,25 @@ final class Network implements AutoCloseable {
       block.add(Linear.builder().setUnits(width).build()).add(Activation.tanhBlock());
     }
     return block.add(Linear.builder().setUnits(CLASSES).build());
+  }
+
+  /** For 12 features, with batch norm. */
+  static Block convNet() {
+    return new SequentialBlock()
+        .add(in -> new NDList(in.head().reshape(-1, 2, 6)))
+        .add(Conv1d.builder().setFilters(4).setKernelShape(new Shape(3)).build())
+        .add(BatchNorm.builder().build())
+        .add(Activation.tanhBlock())
+        .add(Blocks.batchFlattenBlock())
+        .add(perceptron(0, 0));
+  }
+
+  LanestepTrainer lanestep() {
+    return (LanestepTrainer) trainer;
+  }
+
+  NDArray array(int index) {
+    return parameters().get(index).getArray();
   }
 
   /** Adds the gradients of the next batch to those that the parameters hold. */
@@ -82,10 +121,16 @@ final class Network implements AutoCloseable {
 
   void train() {
     backward();
-    if (model.getDataType() == DataType.FLOAT32) {
+    if (model.getDataType() == DataType.FLOAT32 || server == null) {
       trainer.step();
     } else { // What step() does after a check of the gradients that takes only float32.
       parameters().forEach(p -> server.update(p.getId(), new NDArray[] {p.getArray()}));
+    }
+  }
+
+  void train(int steps) {
+    for (int step = 0; step < steps; step++) {
+      train();
     }
   }
 

@@ -74,6 +74,12 @@ final class SettingsTest extends WithArrays {
   }
 
   @Test
+  void takesAClipOfZeroAsNoneInAdadelta() {
+    double move = Math.sqrt(1e-8 / 0.1);
+    assertValues(stepOurs(Optimizer.adadelta().optClipGrad(0).build()), 1 + move, 1 - move);
+  }
+
+  @Test
   void takesAnInfiniteClipAsNone() {
     assertValues(stepOurs(sgd(1).optClipGrad(Float.POSITIVE_INFINITY).build()), 6, -4);
   }
@@ -158,7 +164,6 @@ final class SettingsTest extends WithArrays {
 
   @Test
   void refusesOtherOptimizers() {
-    assertRefused(Optimizer.adadelta().build(), "not ai.djl.training.optimizer.Adadelta");
     assertRefused(new Adam(Optimizer.adam()) {}, "not " + getClass().getName());
     assertRefused(momentum(), "not dev.lanestep.djl.LanestepOptimizer");
   }

@@ -2,9 +2,7 @@ package dev.lanestep.djl;
 
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
-import ai.djl.ndarray.types.DataType;
 import ai.djl.nn.core.Linear;
-import ai.djl.training.optimizer.Optimizer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
@@ -26,15 +24,13 @@ public class StepBenchmark extends Contenders {
 
   @Setup
   public void build() {
-    Optimizer contender = contender();
     network =
         switch (model) {
-          case "16K" -> matrix(contender, 128);
-          case "1M" -> matrix(contender, 1024);
-          case "16M" -> matrix(contender, 4096);
-          case "layers" ->
-              new Network(contender, Network.perceptron(100, 64), DataType.FLOAT32, 8, 64);
-          default -> matrix(contender, Integer.parseInt(model));
+          case "16K" -> matrix(128);
+          case "1M" -> matrix(1024);
+          case "16M" -> matrix(4096);
+          case "layers" -> network(Network.perceptron(100, 64), 8, 64);
+          default -> matrix(Integer.parseInt(model));
         };
     network.backward();
     network.parameters().forEach(p -> gradients.add(p.getArray().getGradient()));
@@ -44,9 +40,9 @@ public class StepBenchmark extends Contenders {
     }
   }
 
-  private static Network matrix(Optimizer optimizer, int side) {
+  private Network matrix(int side) {
     Linear layer = Linear.builder().setUnits(side).optBias(false).build();
-    return new Network(optimizer, layer, DataType.FLOAT32, 8, side);
+    return network(layer, 8, side);
   }
 
   /** Stands in for a backward pass, as every step clears the gradients. */

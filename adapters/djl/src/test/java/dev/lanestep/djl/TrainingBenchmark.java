@@ -1,7 +1,5 @@
 package dev.lanestep.djl;
 
-import ai.djl.ndarray.types.DataType;
-import ai.djl.training.optimizer.Optimizer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
@@ -17,13 +15,10 @@ public class TrainingBenchmark extends Contenders {
 
   @Setup
   public void build() {
-    Optimizer contender = contender();
     network =
         switch (model) {
-          case "wide" ->
-              new Network(contender, Network.perceptron(3, 1024), DataType.FLOAT32, 8, 1024);
-          case "narrow" ->
-              new Network(contender, Network.perceptron(3, 128), DataType.FLOAT32, 2048, 128);
+          case "wide" -> network(Network.perceptron(3, 1024), 8, 1024);
+          case "narrow" -> network(Network.perceptron(3, 128), 2048, 128);
           default -> throw new IllegalArgumentException("No model " + model);
         };
   }

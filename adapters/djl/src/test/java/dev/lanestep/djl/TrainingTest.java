@@ -5,15 +5,7 @@ import static ai.djl.ndarray.types.DataType.FLOAT64;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.types.DataType;
-import ai.djl.ndarray.types.Shape;
-import ai.djl.nn.Activation;
-import ai.djl.nn.Block;
-import ai.djl.nn.Blocks;
-import ai.djl.nn.SequentialBlock;
-import ai.djl.nn.convolutional.Conv1d;
-import ai.djl.nn.norm.BatchNorm;
 import ai.djl.training.optimizer.Optimizer;
 import ai.djl.training.optimizer.Optimizer.OptimizerBuilder;
 import ai.djl.training.tracker.Tracker;
@@ -110,6 +102,10 @@ final class TrainingTest {
             clipped(Optimizer.adagrad()).optLearningRateTracker(CHANGING).optEpsilon(1e-3f).build(),
             reference(Documented.adagrad(1e-3f))),
         argumentSet(
+            "Adadelta",
+            clipped(Optimizer.adadelta()).optRho(0.95f).optEpsilon(1e-3f).build(),
+            reference(Documented.adadelta(0.95f, 1e-3f))),
+        argumentSet(
             "RmsProp",
             clipped(Optimizer.rmsprop()).optLearningRateTracker(CHANGING).optRho(0.95f).build(),
             reference(Documented.rmsProp(0.95f))),
@@ -151,21 +147,12 @@ final class TrainingTest {
   void trainsConvolutionsAndLeavesRunningStatisticsToTheirLayer() {
     Supplier<Optimizer> sgd =
         () -> tuned(Optimizer.sgd()).setLearningRateTracker(FIXED).optMomentum(0.9f).build();
-    try (Network ours = new Network(LanestepOptimizer.of(sgd.get()), convNet(), FLOAT32, 16, 12);
-        Network djl = new Network(sgd.get(), convNet(), FLOAT32, 16, 12)) {
+    try (Network ours =
+            new Network(LanestepOptimizer.of(sgd.get()), Network.convNet(), FLOAT32, 16, 12);
+        Network djl = new Network(sgd.get(), Network.convNet(), FLOAT32, 16, 12)) {
       trainInStep(ours, djl, STEPS, TOLERANCE);
       assertThat(ours.heldOutAccuracy()).isEqualTo(djl.heldOutAccuracy()).isGreaterThan(0.8);
     }
-  }
-
-  private static Block convNet() {
-    return new SequentialBlock()
-        .add(in -> new NDList(in.head().reshape(-1, 2, 6)))
-        .add(Conv1d.builder().setFilters(4).setKernelShape(new Shape(3)).build())
-        .add(BatchNorm.builder().build())
-        .add(Activation.tanhBlock())
-        .add(Blocks.batchFlattenBlock())
-        .add(Network.perceptron(0, 0));
   }
 
   @Test
@@ -198,7 +185,7 @@ final class TrainingTest {
     }
   }
 
-  private static void trainInStep(Network ours, Network theirs, int steps, double tolerance) {
+  static void trainInStep(Network ours, Network theirs, int steps, double tolerance) {
     for (int step = 1; step <= steps; step++) {
       ours.train();
       theirs.train();
