@@ -29,6 +29,7 @@ public final class NAdam extends Rule {
   private static final Option<EpsilonPlacement> PLACEMENT =
       EpsilonPlacement.declare(DEFAULTS, true);
   private static final Option<Double> MOMENTUM_DECAY = DEFAULTS.nonNegative("momentumDecay", 4e-3);
+  private static final Option<Boolean> SIMPLE = DEFAULTS.any("simpleCorrection", false);
   private static final Option<Boolean> DECOUPLED = DEFAULTS.any("decoupledWeightDecay", false);
   private static final Option<Double> WEIGHT_DECAY = DEFAULTS.nonNegative("weightDecay", 0);
 
@@ -64,6 +65,14 @@ public final class NAdam extends Rule {
     return new NAdam(options.with(MOMENTUM_DECAY, momentumDecay));
   }
 
+  /**
+   * Corrects for bias as DL4J does: both terms of {@code M} are divided by {@code 1 - P(t)}, and
+   * {@code V} is {@code v} itself.
+   */
+  public NAdam withSimpleCorrection(boolean simple) {
+    return new NAdam(options.with(SIMPLE, simple));
+  }
+
   /** Adds {@code weightDecay p} to the gradient, unless the decay is decoupled. */
   public NAdam withWeightDecay(double weightDecay) {
     return new NAdam(options.with(WEIGHT_DECAY, weightDecay));
@@ -82,6 +91,7 @@ public final class NAdam extends Rule {
     EpsilonPlacement placement = options.get(PLACEMENT);
     boolean insideRoot = placement == EpsilonPlacement.INSIDE_ROOT;
     double momentumDecay = options.get(MOMENTUM_DECAY);
+    boolean simple = options.get(SIMPLE);
     boolean decoupled = options.get(DECOUPLED);
     double decay = options.get(WEIGHT_DECAY);
     double[] rampProducts = rampProducts(momentumDecay);
@@ -92,7 +102,7 @@ public final class NAdam extends Rule {
           double product =
               BiasCorrection.power(beta1, now.t)
                   * rampProducts[(int) Math.min(now.t, rampProducts.length - 1)];
-          double correction2 = BiasCorrection.of(beta2, now.t);
+          double correction2 = simple ? 1 : BiasCorrection.of(beta2, now.t);
           double correctedRate = now.rate * Math.sqrt(correction2);
           double gain = now.gain();
           return new NAdamStep(
@@ -105,13 +115,13 @@ public final class NAdam extends Rule {
               placement.fold(epsilon, correction2),
               insideRoot,
               decoupled ? 1 - now.rate * decay : 1,
-              correctedRate * nextMu / (1 - product * nextMu),
+              correctedRate * nextMu / (1 - (simple ? product : product * nextMu)),
               correctedRate * gain * (1 - mu) / (1 - product));
         };
     return new Formula(options, loop)
         .keeps(State.linear("exp_avg"))
         .keeps(State.meanSquare("exp_avg_sq"))
-        .epsilon(epsilon, placement.fold(epsilon, 1 - beta2), insideRoot, 1 - beta2)
+        .epsilon(epsilon, placement.fold(epsilon, simple ? 1 : 1 - beta2), insideRoot, 1 - beta2)
         .decays(decay);
   }
 

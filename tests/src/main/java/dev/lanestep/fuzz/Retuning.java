@@ -15,7 +15,11 @@ import java.util.SplittableRandom;
 /** Changes a setup in ways that a load must accept. */
 final class Retuning {
   private static final Set<Option> FREE_FLAGS =
-      Set.of(Option.NESTEROV, Option.BIAS_CORRECTION, Option.DECOUPLED_WEIGHT_DECAY);
+      Set.of(
+          Option.NESTEROV,
+          Option.BIAS_CORRECTION,
+          Option.SIMPLE_CORRECTION,
+          Option.DECOUPLED_WEIGHT_DECAY);
 
   private Retuning() {}
 

@@ -18,6 +18,7 @@ import static dev.lanestep.reference.Option.MOMENTUM_DECAY;
 import static dev.lanestep.reference.Option.NESTEROV;
 import static dev.lanestep.reference.Option.PLACEMENT;
 import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
+import static dev.lanestep.reference.Option.SIMPLE_CORRECTION;
 import static dev.lanestep.reference.Option.WEIGHT_DECAY;
 
 import dev.lanestep.AdaDelta;
@@ -104,7 +105,11 @@ public enum Algorithm {
   N_ADAM(
       NAdam.defaults(),
       NAdamFormula::new,
-      adamLike(Map.of(MOMENTUM_DECAY, 4e-3, DECOUPLED_WEIGHT_DECAY, false, WEIGHT_DECAY, 0.0)),
+      adamLike(
+          union(
+              Map.of(MOMENTUM_DECAY, 4e-3, SIMPLE_CORRECTION, false),
+              Map.of(DECOUPLED_WEIGHT_DECAY, false, WEIGHT_DECAY, 0.0))),
+      Map.of(SIMPLE_CORRECTION, true, PLACEMENT, INSIDE_ROOT),
       Map.of(BETA2, 0.9, DECOUPLED_WEIGHT_DECAY, true, WEIGHT_DECAY, 0.3, EPSILON, 1e-3),
       Map.of(BETA1, 0.8, MOMENTUM_DECAY, 3.0, WEIGHT_DECAY, 0.1, PLACEMENT, INSIDE_ROOT)),
   R_ADAM(

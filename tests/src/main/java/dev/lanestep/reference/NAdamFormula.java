@@ -6,6 +6,7 @@ import static dev.lanestep.reference.Option.BETA1;
 import static dev.lanestep.reference.Option.BETA2;
 import static dev.lanestep.reference.Option.DECOUPLED_WEIGHT_DECAY;
 import static dev.lanestep.reference.Option.MOMENTUM_DECAY;
+import static dev.lanestep.reference.Option.SIMPLE_CORRECTION;
 import static dev.lanestep.reference.Precision.DOUBLE;
 
 import java.util.List;
@@ -29,8 +30,9 @@ final class NAdamFormula extends Formula {
     Interval product = productOfMomenta(t);
     Interval nextMu = mu((double) t + 1);
     Interval ofGradient = ONE.minus(mu((double) t)).over(ONE.minus(product));
-    Interval ofMean = nextMu.over(ONE.minus(product.times(nextMu)));
-    UnaryOperator<Interval> root = root(correction(beta2, t));
+    boolean simple = rule.flag(SIMPLE_CORRECTION);
+    Interval ofMean = nextMu.over(ONE.minus(simple ? product : product.times(nextMu)));
+    UnaryOperator<Interval> root = simple ? root() : root(correction(beta2, t));
     Update nadam =
         (p, g, state) -> {
           state[0] = average(state[0], beta1, g);

@@ -18,6 +18,7 @@ public enum Option {
   BETA2("beta2", Kind.FRACTION),
   AMS_GRAD("amsGrad", Kind.FLAG),
   BIAS_CORRECTION("biasCorrection", Kind.FLAG),
+  SIMPLE_CORRECTION("simpleCorrection", Kind.FLAG),
   MOMENTUM_DECAY("momentumDecay", Kind.AMOUNT),
   EPSILON("epsilon", Kind.EPSILON),
   PLACEMENT("epsilonPlacement", Kind.PLACEMENT),

@@ -22,7 +22,12 @@ final class RuleJson {
 
   /** The options that are no numbers, and still leave the state's meaning alone. */
   private static final Set<String> FREE_SWITCHES =
-      Set.of("nesterov", "biasCorrection", "decoupledWeightDecay", "epsilonPlacement");
+      Set.of(
+          "nesterov",
+          "biasCorrection",
+          "simpleCorrection",
+          "decoupledWeightDecay",
+          "epsilonPlacement");
 
   private RuleJson() {}
 
