@@ -78,12 +78,18 @@ final class Generator {
         groups.stream().map(group -> Objects.requireNonNullElse(group.rule(), rule)).toList();
     boolean bfloat16 = uses(Feature.BFLOAT16) && rules.stream().allMatch(RuleSpec::allowsBfloat16);
     boolean clamps =
-        uses(Feature.VALUE_CLIPPING) && rules.stream().allMatch(RuleSpec::isElementwise);
+        uses(Feature.VALUE_CLIPPING) && rules.stream().allMatch(RuleSpec::allowsClipValue);
     List<TensorSpec> tensors = new ArrayList<>();
     for (int i = random.nextInt(uses(Feature.GROUPS) ? 2 : 1, 5); i > 0; i--) {
       boolean doubles = uses(Feature.DOUBLE) && !bfloat16 && !oneIn(4);
       Precision precision = doubles ? Precision.DOUBLE : Precision.FLOAT;
-      tensors.add(tensor("t" + tensors.size(), precision, Dice.pickFrom(random, groups)));
+      Group group = Dice.pickFrom(random, groups);
+      RuleSpec own = Objects.requireNonNullElse(group.rule(), rule);
+      TensorSpec tensor;
+      do {
+        tensor = tensor("t" + tensors.size(), precision, group, own.needsWholeTensors());
+      } while (!own.suits(tensor));
+      tensors.add(tensor);
     }
     boolean small = tensors.stream().mapToInt(TensorSpec::length).sum() < 200;
     calls.add(setWeights());
@@ -141,7 +147,7 @@ final class Generator {
         uses(Feature.THREADS) ? pick(2, 3, 8) : 1);
   }
 
-  private TensorSpec tensor(String name, Precision precision, Group group) {
+  private TensorSpec tensor(String name, Precision precision, Group group, boolean shapeMatters) {
     if (uses(Feature.ROWS) && !oneIn(3)) {
       boolean wide = oneIn(30);
       int width = wide ? nearChunkBorder() : pick(1, 3, 8, 17, 64);
@@ -152,11 +158,19 @@ final class Generator {
     if (uses(Feature.BUFFERS) && !oneIn(3)) {
       storage = Dice.pickFrom(random, Storage.buffers());
     }
-    if (uses(Feature.MATRICES) && !oneIn(3)) {
+    if ((shapeMatters || uses(Feature.MATRICES)) && !oneIn(3)) {
       int width = oneIn(30) ? nearChunkBorder() : pick(1, 3, 17, 64, 100);
-      int rows = width > CHUNK / 2 ? 2 : oneIn(20) ? 2 * CHUNK / width : random.nextInt(5);
+      int rows =
+          width > CHUNK / 2
+              ? 2
+              : oneIn(20) ? 2 * CHUNK / width : random.nextInt(shapeMatters ? 9 : 5);
       return new TensorSpec(
-          name, precision, oneIn(3) ? storage : Storage.MATRIX, rows, width, group);
+          name,
+          precision,
+          oneIn(3) || !uses(Feature.MATRICES) ? storage : Storage.MATRIX,
+          rows,
+          width,
+          group);
     }
     return new TensorSpec(name, precision, storage, length(), 1, group);
   }

@@ -63,7 +63,9 @@ final class Shrinker {
         .changed()
         .keySet()
         .forEach(option -> simpler.add(setup.with(setup.rule().without(option))));
-    return simpler.stream().filter(candidate -> candidate.rule().isConsistent());
+    return simpler.stream()
+        .filter(candidate -> candidate.rule().isConsistent())
+        .filter(each -> each.tensors().stream().allMatch(t -> each.ruleOf(t).suits(t)));
   }
 
   private static List<TensorSpec> simplifications(TensorSpec t) {

@@ -15,7 +15,7 @@ public record Tensor(TensorSpec spec, Region weights, Region gradient) {
   public Parameter parameter() {
     return spec.width() == 1 || spec.storage() == Storage.MATRIX
         ? unshaped()
-        : unshaped().withShape(spec.rows(), spec.width());
+        : unshaped().withShape(spec.shape().stream().mapToInt(size -> size).toArray());
   }
 
   private Parameter unshaped() {

@@ -34,6 +34,16 @@ abstract class Formula {
    */
   abstract Update update(double rate, long t, Interval norm);
 
+  /** The length of an array of a tensor's state. */
+  int length(Moment moment, TensorSpec tensor) {
+    return tensor.length();
+  }
+
+  /** Whether state has the precision of the weights, whatever is asked for. */
+  boolean keepsFullState() {
+    return false;
+  }
+
   /** The documented limit on a gradient after clipping. */
   double gradientLimit(Precision precision) {
     return moments().stream()

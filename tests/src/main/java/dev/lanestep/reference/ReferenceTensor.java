@@ -27,10 +27,13 @@ public final class ReferenceTensor {
     this.rule = setup.ruleOf(spec);
     this.rate = setup.rateOf(spec);
     this.moments = rule.formula().moments();
-    this.bfloat16 = setup.settings().statePrecision() == StatePrecision.BFLOAT16;
+    this.bfloat16 =
+        setup.settings().statePrecision() == StatePrecision.BFLOAT16
+            && !rule.formula().keepsFullState();
     this.gradient = new Gradient(spec);
     this.weights = new Interval[spec.length()];
-    this.state = new Interval[moments.size()][spec.length()];
+    this.state = new Interval[moments.size()][];
+    Arrays.setAll(state, m -> new Interval[rule.formula().length(moments.get(m), spec)]);
     Arrays.fill(weights, spec.precision().exact(0));
     resetState();
   }
@@ -143,7 +146,7 @@ public final class ReferenceTensor {
   void retune(RuleSpec rule, boolean bfloat16) {
     this.rule = rule;
     this.moments = rule.formula().moments();
-    this.bfloat16 = bfloat16;
+    this.bfloat16 = bfloat16 && !rule.formula().keepsFullState();
     convertState();
   }
 
@@ -193,16 +196,30 @@ public final class ReferenceTensor {
 
   /** Steps on the mean gradient once clipped. */
   void step(List<Interval> gradients, double rate, Interval norm) {
-    Formula.Update update = rule.formula().update(rate, ++steps, norm);
     double limit = gradientLimit();
-    Iterator<Interval> next = gradients.iterator();
+    List<Interval> checked =
+        gradients.stream()
+            .map(g -> g.largest() <= limit ? g : spec.precision().unbounded())
+            .toList();
+    steps++;
+    if (!(rule.formula() instanceof WholeFormula whole)) {
+      stepEach(rule.formula().update(rate, steps, norm), checked.iterator());
+    } else if (weights.length > 0) {
+      whole.step(spec.shape(), weights, checked.toArray(Interval[]::new), state, rate, steps);
+      for (int m = 0; m < state.length; m++) {
+        for (int i = 0; i < state[m].length; i++) {
+          state[m][i] = stored(m, state[m][i]);
+        }
+      }
+    }
+  }
+
+  private void stepEach(Formula.Update update, Iterator<Interval> next) {
     Interval[] element = new Interval[state.length];
     for (int i : indicesWithGradient()) {
       Interval g = next.next();
       Arrays.setAll(element, m -> state[m][i]);
-      weights[i] =
-          update.apply(
-              weights[i], g.largest() <= limit ? g : spec.precision().unbounded(), element);
+      weights[i] = update.apply(weights[i], g, element);
       for (int m = 0; m < state.length; m++) {
         state[m][i] = stored(m, element[m]);
       }

@@ -76,9 +76,25 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     return !flag(Option.CENTERED) && !flag(Option.AMS_GRAD);
   }
 
-  /** Whether an element's update depends on its own gradient alone, as a clip by value needs. */
+  /** Whether an element's update depends on its own gradient alone. */
   public boolean isElementwise() {
+    return allowsClipValue() && !needsWholeTensors();
+  }
+
+  /** Whether gradients may be clipped by value. */
+  public boolean allowsClipValue() {
     return algorithm != Algorithm.NATURAL_GRADIENT;
+  }
+
+  /** Whether it works on whole tensors, and so with neither sparse rows nor an updater. */
+  public boolean needsWholeTensors() {
+    return formula() instanceof WholeFormula;
+  }
+
+  /** Whether it takes a tensor of this storage and shape. */
+  public boolean suits(TensorSpec tensor) {
+    return !(formula() instanceof WholeFormula whole)
+        || (tensor.storage() != TensorSpec.Storage.ROWS && whole.suits(tensor.shape()));
   }
 
   /** The library's rule with these options. */

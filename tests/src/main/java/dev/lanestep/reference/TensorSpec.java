@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One parameter, as plain data.
  *
- * @param width the weights to a row; if above 1, the parameter has the shape {@code [rows, width]}
+ * @param width the weights to a row; if above 1, the parameter has more than one dimension
  */
 public record TensorSpec(
     String name, Precision precision, Storage storage, int rows, int width, Group group)
@@ -61,6 +61,17 @@ public record TensorSpec(
   /** The number of weights. */
   public int length() {
     return rows * width;
+  }
+
+  /** The parameter's shape. Where its storage allows, an even number of rows makes two matrices. */
+  public List<Integer> shape() {
+    if (storage == Storage.MATRIX) {
+      return List.of(rows, rows == 0 ? 0 : width);
+    } else if (storage != Storage.ROWS && width == 1) {
+      return List.of(rows);
+    }
+    boolean two = storage != Storage.ROWS && rows > 2 && rows % 2 == 0;
+    return two ? List.of(2, rows / 2, width) : List.of(rows, width);
   }
 
   /** A copy with another name. */

@@ -32,7 +32,7 @@ final class Layer {
     this(name, storage, initial, initial.length % 3 == 0 ? 3 : 1);
   }
 
-  /** A layer whose rows, if its storage has any, are {@code width} long. */
+  /** A matrix whose rows are {@code width} long. */
   Layer(String name, Storage storage, double[] initial, int width) {
     this.storage = storage;
     this.length = initial.length;
@@ -45,7 +45,9 @@ final class Layer {
     this.parameter =
         storage.isRows()
             ? table(name)
-            : new Tensor(spec, weights.region, gradient.region).parameter();
+            : new Tensor(spec, weights.region, gradient.region)
+                .parameter()
+                .withShape(length / width, width);
   }
 
   static double[] filled(int length, double value) {

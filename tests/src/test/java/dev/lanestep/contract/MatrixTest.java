@@ -39,7 +39,7 @@ class MatrixTest {
   }
 
   private static void compare(Rule rule, Storage storage, int rows, int width) {
-    Layer flat = new Layer("w", storage, noise(rows * width, 1));
+    Layer flat = new Layer("w", storage, noise(rows * width, 1), width);
     Matrix matrix = new Matrix(storage.isDouble(), rows, width);
     matrix.write(matrix.weights, flat.weights());
     Optimizer expected =

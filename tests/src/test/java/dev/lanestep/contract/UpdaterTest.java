@@ -253,7 +253,12 @@ class UpdaterTest {
 
   /** Every setup that an updater can take: it has neither compact state nor rows. */
   static void forEachDense(Consumer<Setup> check) {
-    Setup.forEach(setup -> !setup.storage().isCompact() && !setup.storage().isRows(), check);
+    Setup.forEach(
+        setup ->
+            !setup.spec().needsWholeTensors()
+                && !setup.storage().isCompact()
+                && !setup.storage().isRows(),
+        check);
   }
 
   private static double[] map(double[] values, DoubleUnaryOperator function) {

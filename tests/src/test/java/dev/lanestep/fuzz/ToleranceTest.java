@@ -130,8 +130,10 @@ class ToleranceTest {
         calls.add(new Call.Step());
       }
     }
+    int width = row.needsWholeTensors() ? 32 : 1;
     TensorSpec tensor =
-        new TensorSpec("t", precision, TensorSpec.Storage.ARRAY, LENGTH, 1, TensorSpec.Group.NONE);
+        new TensorSpec(
+            "t", precision, TensorSpec.Storage.ARRAY, LENGTH / width, width, TensorSpec.Group.NONE);
     Setup.Settings settings = Setup.Settings.PLAIN.withStatePrecision(state);
     return new Scenario(new Setup(row, RATE, settings, List.of(tensor)), calls);
   }

@@ -87,7 +87,7 @@ class UpdaterSubject implements Subject {
   /** An updater learns the type, and so refuses a tiny epsilon, only at its first call. */
   @Override
   public boolean supports(RuleSpec rule) {
-    return !rule.hasTinyEpsilon();
+    return !rule.hasTinyEpsilon() && !rule.needsWholeTensors();
   }
 
   @Override

@@ -98,6 +98,10 @@ record Source(String name, int options) {
       float number = 0.93f - 0.05f * values.size();
       if (component.getType() == boolean.class) {
         values.add(isOn(option++));
+      } else if (component.getType() == Late.class) {
+        Late late = new Late();
+        late.value = number;
+        values.add(late);
       } else {
         values.add(floats ? (Object) number : (Object) (double) number);
       }
