@@ -50,7 +50,7 @@ final class BlockUpdater<T extends IUpdater> implements GradientUpdater<T> {
   private void step(INDArray gradient, int iteration, int epoch) {
     Formula formula = Formula.of(getConfig(), iteration, epoch);
     Updater updater = updaterFor(formula);
-    double rate = getConfig().getLearningRate(iteration, epoch);
+    double rate = Formula.rate(getConfig(), iteration, epoch);
     INDArray[] arrays = withState(gradient, formula.stateKeys());
     block.prepareToUndo(Arrays.asList(arrays).subList(1, arrays.length), iteration, epoch);
     if (!NativeArrays.isWithinReach(gradient)) {

@@ -2,9 +2,12 @@ package dev.lanestep.dl4j;
 
 import dev.lanestep.Updater;
 import org.nd4j.linalg.learning.config.AMSGrad;
+import org.nd4j.linalg.learning.config.AdaDelta;
 import org.nd4j.linalg.learning.config.AdaGrad;
+import org.nd4j.linalg.learning.config.AdaMax;
 import org.nd4j.linalg.learning.config.Adam;
 import org.nd4j.linalg.learning.config.IUpdater;
+import org.nd4j.linalg.learning.config.Nadam;
 import org.nd4j.linalg.learning.config.Nesterovs;
 import org.nd4j.linalg.learning.config.RmsProp;
 
@@ -20,7 +23,14 @@ import org.nd4j.linalg.learning.config.RmsProp;
  * these subclasses, which must not change.
  */
 public sealed interface LanestepUpdater extends IUpdater
-    permits LanestepAdam, LanestepAmsGrad, LanestepAdaGrad, LanestepRmsProp, LanestepNesterovs {
+    permits LanestepAdam,
+        LanestepAmsGrad,
+        LanestepAdaMax,
+        LanestepNadam,
+        LanestepAdaGrad,
+        LanestepAdaDelta,
+        LanestepRmsProp,
+        LanestepNesterovs {
 
   /**
    * Returns an updater with a copy of the given one's settings and schedules.
@@ -30,14 +40,14 @@ public sealed interface LanestepUpdater extends IUpdater
    * as truncated BPTT does for one batch. Half-precision arrays, and arrays on a GPU, are left to
    * DL4J's own code.
    *
-   * @param updater an {@link Adam}, {@link AMSGrad}, {@link AdaGrad}, {@link RmsProp} or {@link
-   *     Nesterovs}
+   * @param updater an {@link Adam}, {@link AMSGrad}, {@link AdaMax}, {@link Nadam}, {@link
+   *     AdaGrad}, {@link AdaDelta}, {@link RmsProp} or {@link Nesterovs}
    * @throws IllegalArgumentException for any other class, or a setting that is out of range
    */
   static LanestepUpdater of(IUpdater updater) {
     LanestepUpdater copy = copyOf(updater);
     // Refuses bad settings here, where the stack trace shows who chose them.
-    Updater.of(Formula.of(copy, 0, 0).rule()).apply(1, copy.getLearningRate(0, 0));
+    Updater.of(Formula.of(copy, 0, 0).rule()).apply(1, Formula.rate(copy, 0, 0));
     return copy;
   }
 
@@ -50,6 +60,12 @@ public sealed interface LanestepUpdater extends IUpdater
       return new LanestepAdam((Adam) updater);
     } else if (type == AMSGrad.class) {
       return new LanestepAmsGrad((AMSGrad) updater);
+    } else if (type == AdaMax.class) {
+      return new LanestepAdaMax((AdaMax) updater);
+    } else if (type == Nadam.class) {
+      return new LanestepNadam((Nadam) updater);
+    } else if (type == AdaDelta.class) {
+      return new LanestepAdaDelta((AdaDelta) updater);
     } else if (type == AdaGrad.class) {
       return new LanestepAdaGrad((AdaGrad) updater);
     } else if (type == RmsProp.class) {
@@ -58,7 +74,8 @@ public sealed interface LanestepUpdater extends IUpdater
       return new LanestepNesterovs((Nesterovs) updater);
     }
     throw new IllegalArgumentException(
-        "Lanestep stands in for DL4J's Adam, AMSGrad, AdaGrad, RmsProp and Nesterovs, but not for "
+        "Lanestep stands in for DL4J's Adam, AMSGrad, AdaMax, Nadam, AdaGrad, AdaDelta, RmsProp and"
+            + " Nesterovs, but not for "
             + type.getName());
   }
 }

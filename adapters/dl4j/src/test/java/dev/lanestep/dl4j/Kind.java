@@ -1,19 +1,25 @@
 package dev.lanestep.dl4j;
 
 import org.nd4j.linalg.learning.config.AMSGrad;
+import org.nd4j.linalg.learning.config.AdaDelta;
 import org.nd4j.linalg.learning.config.AdaGrad;
+import org.nd4j.linalg.learning.config.AdaMax;
 import org.nd4j.linalg.learning.config.Adam;
 import org.nd4j.linalg.learning.config.IUpdater;
+import org.nd4j.linalg.learning.config.Nadam;
 import org.nd4j.linalg.learning.config.Nesterovs;
 import org.nd4j.linalg.learning.config.RmsProp;
 
-/** The five updaters, as DL4J's own. */
+/** The updaters that Lanestep stands in for, as DL4J's own. */
 public enum Kind {
   ADAM,
   AMSGRAD,
   ADAGRAD,
   RMSPROP,
-  NESTEROVS;
+  NESTEROVS,
+  ADAMAX,
+  NADAM,
+  ADADELTA;
 
   IUpdater defaults() {
     return switch (this) {
@@ -22,6 +28,9 @@ public enum Kind {
       case ADAGRAD -> new AdaGrad();
       case RMSPROP -> new RmsProp();
       case NESTEROVS -> new Nesterovs();
+      case ADAMAX -> new AdaMax();
+      case NADAM -> new Nadam();
+      case ADADELTA -> new AdaDelta();
     };
   }
 
@@ -33,6 +42,9 @@ public enum Kind {
       case ADAGRAD -> new AdaGrad(0.2, 1e-3);
       case RMSPROP -> new RmsProp(0.02, 0.8, 1e-3);
       case NESTEROVS -> new Nesterovs(0.2, 0.7);
+      case ADAMAX -> new AdaMax(0.03, 0.8, 0.9, 1e-3);
+      case NADAM -> new Nadam(0.02, 0.8, 0.9, 1e-3);
+      case ADADELTA -> new AdaDelta(0.8, 1e-3);
     };
   }
 }

@@ -48,7 +48,7 @@ class LifecycleTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = "ADADELTA", mode = EnumSource.Mode.EXCLUDE) // It has no rate.
   void survivesSetLearningRate(Kind kind) {
     survives(
         kind,

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.nd4j.linalg.api.buffer.DataType.DOUBLE;
 import static org.nd4j.linalg.api.buffer.DataType.FLOAT;
 import static org.nd4j.linalg.api.buffer.DataType.HALF;
@@ -251,11 +252,32 @@ class MemoryTest {
     }
   }
 
-  @Test
-  void aRateOfZeroMovesNothingWhereDl4jsAdamCreeps() {
-    assertThat(values(step(start(new Adam(0), DOUBLE), 0))).doesNotContain(0.0, -0.0);
-    INDArray update = step(start(LanestepUpdater.of(new Adam(0)), DOUBLE), 0);
+  @ParameterizedTest
+  @EnumSource(names = {"ADAM", "AMSGRAD", "ADAMAX"})
+  void aRateOfZeroMovesNothingWhereDl4jCreeps(Kind kind) {
+    IUpdater updater = kind.defaults();
+    updater.setLrAndSchedule(0, null);
+    assertThat(values(step(start(updater, DOUBLE), 0))).doesNotContain(0.0, -0.0);
+    INDArray update = step(start(LanestepUpdater.of(updater), DOUBLE), 0);
     assertClose("update", update, Nd4j.zeros(DOUBLE, LENGTH), 0);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void zeroAndTinyGradientsAgreePastAFlush(Kind kind) {
+    INDArray gradient = Nd4j.createFromArray(0f, 1e-12f, -1e-8f, 1e-4f, 1e6f);
+    GradientUpdater<?> dl4j = start(kind.defaults(), FLOAT, 5);
+    GradientUpdater<?> lanestep = start(LanestepUpdater.of(kind.defaults()), FLOAT, 5);
+    for (int step = 0; step < 34; step++) {
+      INDArray actual = gradient.dup();
+      INDArray expected = gradient.dup();
+      dl4j.applyUpdater(expected, step, 0);
+      lanestep.applyUpdater(actual, step, 0);
+      for (int i = 0; i < 5; i++) {
+        // DL4J takes 1 - beta2 in float, which is off by 1e-5 of itself.
+        assertThat(actual.getDouble(i)).isCloseTo(expected.getDouble(i), withinPercentage(0.01));
+      }
+    }
   }
 
   private static GradientUpdater<?> start(IUpdater updater, DataType type) {

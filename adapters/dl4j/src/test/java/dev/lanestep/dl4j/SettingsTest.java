@@ -12,10 +12,10 @@ import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.nd4j.linalg.learning.config.AdaBelief;
 import org.nd4j.linalg.learning.config.AdaGrad;
 import org.nd4j.linalg.learning.config.Adam;
 import org.nd4j.linalg.learning.config.IUpdater;
-import org.nd4j.linalg.learning.config.Nadam;
 import org.nd4j.linalg.learning.config.Nesterovs;
 import org.nd4j.linalg.schedule.ScheduleType;
 import org.nd4j.linalg.schedule.StepSchedule;
@@ -27,9 +27,10 @@ class SettingsTest {
     StepSchedule schedule = new StepSchedule(ScheduleType.EPOCH, 0.5, 0.9, 3);
     Stream<IUpdater> scheduled =
         Stream.of(Kind.values())
+            .map(Kind::unusual)
+            .filter(IUpdater::hasLearningRate)
             .map(
-                kind -> {
-                  IUpdater updater = kind.unusual();
+                updater -> {
                   updater.setLrAndSchedule(Double.NaN, schedule);
                   return updater;
                 });
@@ -67,7 +68,10 @@ class SettingsTest {
             "dev.lanestep.dl4j.LanestepAmsGrad",
             "dev.lanestep.dl4j.LanestepAdaGrad",
             "dev.lanestep.dl4j.LanestepRmsProp",
-            "dev.lanestep.dl4j.LanestepNesterovs");
+            "dev.lanestep.dl4j.LanestepNesterovs",
+            "dev.lanestep.dl4j.LanestepAdaMax",
+            "dev.lanestep.dl4j.LanestepNadam",
+            "dev.lanestep.dl4j.LanestepAdaDelta");
   }
 
   @Test
@@ -79,7 +83,7 @@ class SettingsTest {
 
   @Test
   void refusesOtherUpdatersAndSubclasses() {
-    for (IUpdater other : List.of(new Nadam(), new Adam() {})) {
+    for (IUpdater other : List.of(new AdaBelief(), new Adam() {})) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> LanestepUpdater.of(other))
           .withMessageEndingWith(other.getClass().getName());

@@ -76,7 +76,7 @@ class TrainingTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = "ADADELTA", mode = EnumSource.Mode.EXCLUDE) // It has no rate.
   void followsARateSchedule(Kind kind) {
     IUpdater updater = kind.unusual();
     updater.setLrAndSchedule(Double.NaN, new ExponentialSchedule(ScheduleType.ITERATION, 0.1, 0.8));
@@ -212,7 +212,7 @@ class TrainingTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"ADAM", "NESTEROVS"})
+  @EnumSource(names = {"ADAM", "NESTEROVS", "ADAMAX", "NADAM", "ADADELTA"})
   void sameDiffLearnsTheSame(Kind kind) {
     assertClose(
         "weights",
