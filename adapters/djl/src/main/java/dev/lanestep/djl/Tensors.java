@@ -12,6 +12,7 @@ import ai.djl.ndarray.types.Shape;
 import dev.lanestep.Span;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * The native memory of a weight and its gradient, for the length of one update: {@code NDArray.set}
@@ -56,7 +57,7 @@ final class Tensors implements AutoCloseable {
   static void check(String name, NDArray weight, NDArray gradient) {
     checkWeights(name, weight);
     checkReachable(name, "the gradient", gradient);
-    if (!gradient.getShape().equals(weight.getShape())) {
+    if (!Arrays.equals(Torch.sizes(Torch.tensor(gradient)), weight.getShape().getShape())) {
       throw refusal(
           name,
           "the weights are " + weight.getShape() + " and the gradient " + gradient.getShape());
@@ -98,19 +99,16 @@ final class Tensors implements AutoCloseable {
       store(name, weight, rowMajor); // If this is going to fail, it must be before state changes.
       return span(rowMajor.toByteBuffer(true));
     }
-    long view = Torch.emptyView(Torch.tensor(weight), weight.getShape().isScalar());
-    try {
-      Torch.countWrite(view);
-    } finally {
-      Torch.free(view);
-    }
+    Torch.countWrite(weight);
     return span(bytes);
   }
 
   /** The gradient, dense, in row-major order and of the weights' type. */
   Span gradient() {
     // For a parameter that backward() did not reach, DJL passes float32 zeros whatever its type.
-    return span(gradient.toType(weight.getDataType(), false).toByteBuffer(true));
+    NDArray typed = gradient.toType(weight.getDataType(), false);
+    ByteBuffer bytes = Torch.bytes(Torch.tensor(typed));
+    return span(bytes != null ? bytes : typed.toByteBuffer(true));
   }
 
   @SuppressWarnings("ReferenceEquality") // NDArray.equals compares the elements.

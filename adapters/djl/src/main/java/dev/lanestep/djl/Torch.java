@@ -31,6 +31,7 @@ final class Torch {
   private static final MethodHandle DETACH = unary("torchDetachGrad");
   private static final MethodHandle NEGATE = unary("torchNegi");
   private static final MethodHandle DELETE = unary("torchDeleteTensor");
+  private static final MethodHandle SIZES = bind("torchSizes", long.class);
   private static final MethodHandle BYTES = bind("torchDirectByteBuffer", long.class);
   private static final MethodHandle ADD_AXIS =
       MethodHandles.insertArguments(bind("torchUnsqueeze", long.class, long.class), 1, 0L);
@@ -71,6 +72,15 @@ final class Torch {
     }
   }
 
+  /** The size of each dimension, sooner than a new array works out its shape. */
+  static long[] sizes(long tensor) {
+    try {
+      return (long[]) SIZES.invokeExact(tensor);
+    } catch (Throwable e) {
+      throw unchecked(e);
+    }
+  }
+
   /** The gradient that is attached to a tensor, to be {@linkplain #free freed}; or none. */
   static long gradient(long tensor) {
     return call(GRADIENT, tensor);
@@ -81,22 +91,43 @@ final class Torch {
    * tensor's memory, and shares its count of writes.
    */
   static long emptyView(long tensor, boolean isScalar) {
-    long rows = call(DETACH, tensor);
+    long detached = call(DETACH, tensor);
     try {
-      if (isScalar) {
-        long scalar = rows;
-        rows = call(ADD_AXIS, scalar);
-        free(scalar);
-      }
-      return call(NO_ROWS, rows);
+      return noRows(detached, isScalar);
     } finally {
-      free(rows);
+      free(detached);
     }
   }
 
   /** Has PyTorch count a write, so that it refuses a backward pass which needs the old values. */
   static void countWrite(long emptyView) {
     call(NEGATE, emptyView);
+  }
+
+  /** As {@link #countWrite(long)}, through a passing view. Detaching it would double the cost. */
+  static void countWrite(NDArray array) {
+    boolean wasCollecting = JniUtils.isGradMode();
+    JniUtils.setGradMode(false);
+    long view = NONE;
+    try {
+      view = noRows(tensor(array), array.getShape().isScalar());
+      countWrite(view);
+    } finally {
+      free(view);
+      JniUtils.setGradMode(wasCollecting);
+    }
+  }
+
+  private static long noRows(long tensor, boolean isScalar) {
+    if (!isScalar) {
+      return call(NO_ROWS, tensor);
+    }
+    long row = call(ADD_AXIS, tensor);
+    try {
+      return call(NO_ROWS, row);
+    } finally {
+      free(row);
+    }
   }
 
   static void free(long tensor) {
