@@ -7,6 +7,7 @@ import dev.lanestep.kernel.Adjustments;
 import dev.lanestep.kernel.Form;
 import dev.lanestep.kernel.Kernel;
 import dev.lanestep.kernel.Step;
+import java.util.Arrays;
 
 /**
  * A loop on its scalar kernels. C2 vectorizes those by itself, but only over arrays that share one
@@ -15,6 +16,9 @@ import dev.lanestep.kernel.Step;
 final class ScalarLoop {
   /** Below this, copying costs more than it gains. */
   private static final int SHORT = 16;
+
+  /** The JIT first compiles a method within this many calls, or else after 60,000 iterations. */
+  private static final int PRIMING_CALLS = 260;
 
   final Kernel withOneOffset;
   final Kernel withAnyOffsets;
@@ -28,6 +32,9 @@ final class ScalarLoop {
     this.withOneOffset =
         example.isElementwise() ? Loop.specialize(one).orElse(one) : withAnyOffsets;
     this.form = form;
+    if (example.isElementwise()) {
+      prime(example);
+    }
   }
 
   /** Flushes in a pass of its own: kernels for every 32nd step would long stay uncompiled. */
@@ -35,6 +42,21 @@ final class ScalarLoop {
     this.withAnyOffsets = withoutFlush.withAnyOffsets;
     this.withOneOffset = withoutFlush.withOneOffset;
     this.form = withoutFlush.form | Form.FLUSHES;
+  }
+
+  /** Spares the first long call some 10 ms in the interpreter. */
+  private void prime(Step example) {
+    Memory scratch = Memory.allocate(ElementType.inForm(form), 2 * SHORT);
+    Memory[] state = new Memory[Form.MAX_OPERANDS - 2];
+    Arrays.fill(state, scratch);
+    try {
+      for (int call = 0; call < PRIMING_CALLS; call++) {
+        withOneOffset.run(
+            example, Adjustments.NONE, scratch.base, 0, scratch.base, 0, state, 0, scratch.length);
+      }
+    } catch (Throwable e) {
+      throw Loop.unchecked(e);
+    }
   }
 
   static boolean haveOneOffset(Memory first, int at, Memory second, int secondAt, Memory[] state) {

@@ -185,7 +185,7 @@ final class WarmUp implements Runnable {
   }
 
   private Memory scratch(int operand) {
-    ElementType type = (loop.form & Form.DOUBLE) == 0 ? ElementType.FLOAT : ElementType.DOUBLE;
+    ElementType type = ElementType.inForm(loop.form);
     int length = ROWS * ROW_WIDTH;
     return switch (Form.kind(loop.form, operand)) {
       case Form.NATIVE -> {

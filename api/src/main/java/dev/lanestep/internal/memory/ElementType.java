@@ -34,6 +34,10 @@ public enum ElementType {
     return array instanceof float[] ? FLOAT : DOUBLE;
   }
 
+  public static ElementType inForm(long form) {
+    return (form & Form.DOUBLE) == 0 ? FLOAT : DOUBLE;
+  }
+
   public Object allocate(int length) {
     return this == FLOAT ? new float[length] : new double[length];
   }
@@ -51,11 +55,15 @@ public enum ElementType {
   public static void flush(Object array, int at, int count, double threshold, double zero) {
     if (array instanceof float[] floats) {
       for (int i = at; i < at + count; i++) {
-        floats[i] = Math.abs(floats[i]) < (float) threshold ? (float) zero : floats[i];
+        if (Math.abs(floats[i]) < (float) threshold) {
+          floats[i] = (float) zero;
+        }
       }
     } else if (array instanceof double[] doubles) {
       for (int i = at; i < at + count; i++) {
-        doubles[i] = Math.abs(doubles[i]) < threshold ? zero : doubles[i];
+        if (Math.abs(doubles[i]) < threshold) {
+          doubles[i] = zero;
+        }
       }
     }
   }

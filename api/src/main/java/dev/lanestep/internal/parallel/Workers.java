@@ -30,6 +30,9 @@ public final class Workers {
 
   private static final int SPINS_BEFORE_YIELD = 2_000;
 
+  /** The passes of one step follow each other within this time, and a yield would be late. */
+  private static final long SPIN_NANOS = 5_000;
+
   /** Ints to a cache line, which keeps the threads' cursors apart. */
   private static final int LINE = 16;
 
@@ -203,7 +206,11 @@ public final class Workers {
           last = pass;
           idleSince = System.nanoTime();
         }
-        giveWay();
+        if (System.nanoTime() - idleSince < SPIN_NANOS) {
+          Thread.onSpinWait();
+        } else {
+          giveWay();
+        }
       } while (System.nanoTime() - idleSince < LINGER_NANOS);
     }
 

@@ -59,6 +59,9 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
   final void prepareToAdd(Sums next, boolean zeroes) {
     sums = next;
     long form = layout & (Form.DOUBLE | GRADIENT_KIND | (zeroes ? Form.ZEROES : 0));
+    if (addingLoop == null) {
+      Loop.of(sums.adding(), form); // Primed now, for a second micro-batch that may come late.
+    }
     if (addingLoop == null || !addingLoop.serves(sums.whole(), form)) {
       addingLoop = Loop.of(sums.whole(), form);
     }

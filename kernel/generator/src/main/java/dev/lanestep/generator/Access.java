@@ -84,15 +84,20 @@ final class Access {
     String value = "value" + values++;
     String template =
         vector ? Templates.VECTOR_STORE : anyKind ? Templates.ELEMENT_STORE : Templates.ARRAY_STORE;
+    // Scalar kernels leave flushing to a pass of its own.
+    String flush = anyKind ? Forms.FLUSH.formatted(value, operand) : "";
     String statements =
         "%s %s = %s;".formatted(vector ? "FloatVector" : "float", value, stored)
-            + inLanes(vector, Forms.FLUSH.formatted(value, operand) + negate(operand, value))
+            + inLanes(vector, flush + negate(operand, value))
             + fill(template, operand, index, value);
     store.getParentNode().orElseThrow().replace(Syntax.block(statements));
   }
 
-  private static String negate(Expression operand, String value) {
-    return "if (%1$sSign != 0) { %2$s = %2$s.neg(); }".formatted(operand, value);
+  /** Scalar kernels take a run's first steps, in which the JIT counts even constant branches. */
+  private String negate(Expression operand, String value) {
+    return (anyKind ? "if ($Sign != 0) { @ = @.neg(); }" : "@ = @.mul($Factor);")
+        .replace("$", operand.toString())
+        .replace("@", value);
   }
 
   private static String inLanes(boolean vector, String statements) {

@@ -21,6 +21,7 @@ final class Templates {
       """
       int $Place = %s ? %s : MAX_OPERANDS;
       int $Kind = kind(form, $Place), $Sign = sign(form, $Place);
+      float $Factor = $Sign == 0 ? 1 : -1;
       boolean $IsBfloat16 = $Kind == PAIRED || $Kind == FOLDED;
       """;
 
@@ -31,7 +32,7 @@ final class Templates {
   static final String OPEN =
       """
       Object $Base = %1$s ? java.util.Objects.requireNonNull(%2$s) : null;
-      int $At = %1$s ? %3$s : 0;
+      int $At = oneOffset ? firstAt : %1$s ? %3$s : 0;
       float[] $ = $Kind == ARRAY ? (float[]) $Base : null;
       float $Threshold = flushes && %1$s && $Place >= 2 ? (float) adjustments.thresholds()[$Place - 2] : 0;
       """;
@@ -49,8 +50,8 @@ final class Templates {
       }
       """;
 
-  static final String ARRAY_LOAD = "@ = $[(oneOffset ? firstAt : $At) + #];";
-  static final String ARRAY_STORE = "$[(oneOffset ? firstAt : $At) + #] = @;";
+  static final String ARRAY_LOAD = "@ = $[$At + #];";
+  static final String ARRAY_STORE = "$[$At + #] = @;";
 
   static final String ELEMENT_LOAD =
       """
@@ -75,12 +76,13 @@ final class Templates {
       }
       """;
 
+  /** C2 lifts the checks of native bounds out of the loop only if the index is widened alone. */
   static final String VECTOR_LOAD =
       """
       if ($IsBfloat16) {
         @ = ($Place == 2 ? high : low).reinterpretAsFloats();
       } else if ($Kind == NATIVE) {
-        @ = TYPE.cast((FloatVector) Native.LOAD.invokeExact($Bytes, (long) ($Here + #) * Float.BYTES));
+        @ = TYPE.cast((FloatVector) Native.LOAD.invokeExact($Bytes, (long) $Here * Float.BYTES + (long) # * Float.BYTES));
       } else {
         @ = FloatVector.fromArray(SPECIES, $, $Here + #);
       }
@@ -92,7 +94,7 @@ final class Templates {
         high = $Place == 2 ? @.reinterpretAsInts() : high;
         low = $Place == 2 ? low : @.reinterpretAsInts();
       } else if ($Kind == NATIVE) {
-        Native.STORE.invokeExact(@, $Bytes, (long) ($Here + #) * Float.BYTES);
+        Native.STORE.invokeExact(@, $Bytes, (long) $Here * Float.BYTES + (long) # * Float.BYTES);
       } else {
         @.intoArray($, $Here + #);
       }
