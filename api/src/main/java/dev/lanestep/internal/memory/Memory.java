@@ -97,6 +97,11 @@ public abstract class Memory extends Operand {
     return count;
   }
 
+  /** If the memory is in long rows, those of these elements that are in the first one's row. */
+  public @Nullable Memory partOfLongRow(int at, int count) {
+    return null;
+  }
+
   abstract double stored(int at);
 
   /** One element. */

@@ -13,6 +13,9 @@ final class RowMemory extends Memory {
 
   private static final int MAX_PREFETCHED_WIDTH = 512;
 
+  /** Up to this width, copying a row costs less than a call of a loop. */
+  private static final int MAX_COPIED_WIDTH = 512;
+
   /**
    * A copy of the caller's array of rows, which no other thread can change during a step; or that
    * array itself, if its rows may be replaced.
@@ -70,6 +73,14 @@ final class RowMemory extends Memory {
       prefetched = sum;
     }
     return n;
+  }
+
+  @Override
+  public @Nullable Memory partOfLongRow(int at, int count) {
+    return width > MAX_COPIED_WIDTH
+        ? new ArrayMemory(
+            Form.ARRAY, rows[at / width], at % width, Math.min(count, width - at % width))
+        : null;
   }
 
   @Override

@@ -67,6 +67,21 @@ public final class DenseGradient extends Gradient {
     return Norms.in(values).ofChunk(values, chunk, length, tiles);
   }
 
+  /** The norm's fixed order of sums takes a copy of rows, while this reads each where it is. */
+  @Override
+  double bound(int chunk, Tiles tiles) {
+    double bound = 0;
+    for (int at = start(chunk), end = start(chunk + 1); at < end; ) {
+      Memory part = values.partOfLongRow(at, end - at);
+      if (part == null) {
+        return norm(chunk, tiles);
+      }
+      bound = Math.max(bound, Norms.in(part).ofChunk(part, 0, part.length, tiles));
+      at += part.length;
+    }
+    return bound;
+  }
+
   @Override
   int start(int chunk) {
     return Chunks.start(chunk, length);

@@ -48,6 +48,11 @@ public abstract sealed class Gradient permits DenseGradient, SparseGradient {
 
   abstract double norm(int chunk, Tiles tiles);
 
+  /** What no element of a chunk exceeds, and not finite if one is not. It may be quicker. */
+  double bound(int chunk, Tiles tiles) {
+    return norm(chunk, tiles);
+  }
+
   /** The first element of a chunk, or for the one after the last, {@link #count}. */
   abstract int start(int chunk);
 

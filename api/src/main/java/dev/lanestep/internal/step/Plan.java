@@ -33,7 +33,10 @@ public final class Plan implements Workers.Job {
 
   final StepGroup[] groups;
 
-  /** The norm of each chunk, as last measured, and where each tensor's chunks start in that. */
+  /**
+   * The norm or bound of each chunk, as last measured, and where each tensor's chunks start in
+   * that.
+   */
   final double[] norms;
 
   final int[] firstChunk;
@@ -170,11 +173,14 @@ public final class Plan implements Workers.Job {
     } else if (pass == Pass.ACCUMULATE) {
       gradient.accumulate(source, from, to, groupOf[i], tiles);
     } else if (pass != Pass.CLEAR) {
+      // Only an updater yields updates, and it neither clips by the norm nor reports it.
+      boolean onlyChecks = tensor.yieldsUpdate && !groupOf[i].recipe.formula.usesNorm();
       for (int chunk = from; chunk < to; chunk++) {
         if (pass == Pass.ACCUMULATE_AND_MEASURE) {
           gradient.accumulate(source, chunk, chunk + 1, groupOf[i], tiles);
         }
-        norms[firstChunk[i] + chunk] = source.norm(chunk, tiles);
+        norms[firstChunk[i] + chunk] =
+            onlyChecks ? source.bound(chunk, tiles) : source.norm(chunk, tiles);
       }
     }
     if (pass == Pass.CLEAR
