@@ -65,7 +65,7 @@ final class Block {
     copiedAt = -1;
     // DL4J asks for a block's rate before it calls the updater, where nothing could undo this one.
     double unused = next.settings.getLearningRate(iteration, epoch);
-    if (copies.isEmpty()) {
+    if (copies.isEmpty() || !NativeArrays.areAlike(copies.get(0), state.get(0))) {
       copies =
           state.stream()
               .map(array -> Nd4j.createUninitializedDetached(array.dataType(), array.shape()))
@@ -92,7 +92,7 @@ final class Block {
 
   private static void assign(List<INDArray> targets, List<INDArray> sources) {
     for (int i = 0; i < targets.size(); i++) {
-      targets.get(i).assign(sources.get(i));
+      NativeArrays.copy(sources.get(i), targets.get(i));
     }
   }
 }

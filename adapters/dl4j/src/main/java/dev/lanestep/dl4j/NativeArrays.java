@@ -1,6 +1,9 @@
 package dev.lanestep.dl4j;
 
+import java.lang.ref.Reference;
+import org.bytedeco.javacpp.Pointer;
 import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.memory.pointers.PagedPointer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.executioner.OpExecutioner.ExecutionerType;
 import org.nd4j.linalg.api.ops.impl.reduce.longer.MatchCondition;
@@ -26,8 +29,12 @@ final class NativeArrays {
     WorkspaceUtils.assertValidArray(array, role);
   }
 
+  static boolean areAlike(INDArray one, INDArray other) {
+    return one.dataType() == other.dataType() && one.length() == other.length();
+  }
+
   static void checkAlike(INDArray gradient, INDArray state) {
-    if (gradient.dataType() != state.dataType() || gradient.length() != state.length()) {
+    if (!areAlike(gradient, state)) {
       throw new IllegalArgumentException(
           "The gradient has %d elements of %s, but the updater state has %d of %s"
               .formatted(gradient.length(), gradient.dataType(), state.length(), state.dataType()));
@@ -43,16 +50,34 @@ final class NativeArrays {
 
   /** The array itself if its elements lie side by side in row-major order, or else such a copy. */
   static INDArray dense(INDArray array) {
+    return isDense(array) ? array : array.dup('c');
+  }
+
+  private static boolean isDense(INDArray array) {
     long[] shape = array.shape();
     long[] strides = array.stride();
     long denseStride = 1;
     for (int axis = shape.length - 1; axis >= 0; axis--) {
       if (shape[axis] > 1 && strides[axis] != denseStride) {
-        return array.dup('c');
+        return false;
       }
       denseStride *= shape[axis];
     }
-    return array;
+    return true;
+  }
+
+  /** Takes arrays of one length and type. ND4J's own copy is slower, and wakes its threads. */
+  static void copy(INDArray source, INDArray target) {
+    if (isWithinReach(source) && isDense(source) && isDense(target)) {
+      Pointer.memcpy(
+          new PagedPointer(Addresses.of(target)),
+          new PagedPointer(Addresses.of(source)),
+          source.length() * source.dataType().width());
+      Reference.reachabilityFence(source);
+      Reference.reachabilityFence(target);
+    } else {
+      target.assign(source);
+    }
   }
 
   /** Brings the original up to date with what {@link #dense} returned for it. */
