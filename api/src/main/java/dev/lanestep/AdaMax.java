@@ -71,6 +71,7 @@ public final class AdaMax extends Rule {
     return new Formula(options, loop)
         .keeps(State.linear("exp_avg"))
         .keeps(State.linear("exp_inf"))
+        .needsSixteenBits("a maximum ratchets up on the noise of 8-bit rounding")
         .linearEpsilon(epsilon, 1 - beta1)
         .decays(decay);
   }

@@ -47,6 +47,14 @@ public final class Form {
   public static final int FOLDED = 5;
 
   /**
+   * As {@link #PAIRED}, but packed as {@link Int8} says. No kernel takes it until it is unpacked.
+   */
+  public static final int PAIRED_INT8 = 6;
+
+  /** The same for {@link #FOLDED}. */
+  public static final int FOLDED_INT8 = 7;
+
+  /**
    * Its base is an array of equally long arrays. Only elementwise loops take it, and two such
    * operands only at one offset.
    */
@@ -79,6 +87,22 @@ public final class Form {
   /** Not 0 if the operand is negated. */
   public static int sign(long form, int operand) {
     return (int) (form >> (FIRST_OPERAND_BIT + BITS_PER_OPERAND * operand)) & NEGATED;
+  }
+
+  /** Whether a vector kernel can work on an operand of this kind in place. */
+  public static boolean isReachable(int kind) {
+    return kind != OPAQUE && kind != PAIRED_INT8 && kind != FOLDED_INT8;
+  }
+
+  /** The same form with bfloat16 in place of 8-bit state. */
+  public static long unpacked(long form) {
+    int paired = PAIRED ^ PAIRED_INT8;
+    return switch (kind(form, 2)) {
+      case FOLDED_INT8 -> form ^ operand(2, FOLDED ^ FOLDED_INT8);
+      case PAIRED_INT8 ->
+          form ^ operand(2, paired) ^ operand(3, kind(form, 3) == PAIRED_INT8 ? paired : 0);
+      default -> form;
+    };
   }
 
   /** The same form with every operand in an array. */

@@ -135,7 +135,8 @@ class DerivedKernelsTest {
       }
       if (variant.state == PAIRED && samples.type == ElementType.FLOAT) { // Or folded, if alone.
         Memory[] compact =
-            Encoding.BFLOAT16.allocate("w", Math.min(2, inputs.size() - 2), samples.type, ROOM);
+            Encoding.BFLOAT16.allocate(
+                "w", samples.type, ROOM, new boolean[Math.min(2, inputs.size() - 2)]);
         for (int i = 0; i < compact.length; i++) {
           compact[i].write(samples.array(inputs.get(2 + i)), 0, ROOM, 0);
           memory.set(2 + i, compact[i]);

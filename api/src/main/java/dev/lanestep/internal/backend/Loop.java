@@ -40,6 +40,9 @@ public final class Loop {
   /** The same loop on arrays. It may be this one. */
   private final Loop inArrays;
 
+  /** What stands in for this loop, if its state is in 8 bits. */
+  private final @Nullable Int8Loop int8;
+
   private final ScalarLoop scalar;
   private final WarmUp warmUp;
   private final Race raceInPlace = new Race();
@@ -57,6 +60,7 @@ public final class Loop {
     } else {
       scalar = new ScalarLoop(example, form);
     }
+    int8 = Int8Loop.of(example, form);
     warmUp = new WarmUp(this);
   }
 
@@ -88,6 +92,9 @@ public final class Loop {
 
   /** Whether the loop has its vector kernel, or is of a form that has none. */
   public boolean isVector() {
+    if (int8 != null) {
+      return int8.isVector();
+    }
     return vector != null || (!warmUp.isPossible() && BackendChoice.get().vector());
   }
 
@@ -105,6 +112,10 @@ public final class Loop {
       Memory[] state,
       int count,
       Tiles tiles) {
+    if (int8 != null) {
+      int8.run(step, adjustments, first, at, second, secondAt, state, count, tiles);
+      return 0;
+    }
     Kernel lanes = vector;
     boolean due = isDue(count);
     try {

@@ -78,7 +78,7 @@ final class WarmUp implements Runnable {
     boolean reachable = true;
     for (int operand = 0; operand < Form.MAX_OPERANDS; operand++) {
       int kind = Form.kind(loop.form, operand);
-      reachable &= kind != Form.OPAQUE && (kind != Form.ROWS || loop.example.isElementwise());
+      reachable &= Form.isReachable(kind) && (kind != Form.ROWS || loop.example.isElementwise());
     }
     BackendChoice choice = BackendChoice.get();
     possible = reachable && choice.vector();
@@ -198,8 +198,8 @@ final class WarmUp implements Runnable {
           Memory.ofRows(
               "",
               type == ElementType.FLOAT ? new float[ROWS][ROW_WIDTH] : new double[ROWS][ROW_WIDTH]);
-      case Form.PAIRED -> Encoding.BFLOAT16.allocate("", 2, type, length)[0];
-      case Form.FOLDED -> Encoding.BFLOAT16.allocate("", 1, type, length)[0];
+      case Form.PAIRED -> Encoding.BFLOAT16.allocate("", type, length, true, true)[0];
+      case Form.FOLDED -> Encoding.BFLOAT16.allocate("", type, length, true)[0];
       default -> Memory.allocate(type, length);
     };
   }

@@ -10,6 +10,7 @@ import dev.lanestep.internal.safetensors.Tile;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.SparseGradient;
 import dev.lanestep.kernel.Form;
+import dev.lanestep.kernel.Int8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -32,9 +33,10 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
     return new SavedArray(member, WEIGHTS, dtypeOf(weights), weights.length, weights);
   }
 
+  /** Each value of 8-bit state is a bfloat16, and packing such values again changes none. */
   static SavedArray state(Member member, int place, Memory memory) {
     String role = member.recipe.formula.state().get(place).name();
-    Dtype dtype = member.recipe.encoding == Encoding.BFLOAT16 ? Dtype.BF16 : dtypeOf(memory);
+    Dtype dtype = memory.kind == Form.ARRAY ? dtypeOf(memory) : Dtype.BF16;
     return new SavedArray(member, role, dtype, memory.length, memory);
   }
 
@@ -95,6 +97,10 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
     if (values.kind == Form.ARRAY) {
       tile.read(in, inFile, count, values.base, values.start + at);
     } else {
+      if (member.recipe.encoding == Encoding.INT8) {
+        // The tile ends inside a sheet, where old values would coarsen the new ones.
+        values.clear(at + count, Math.min(Int8.SHEET, length - at - count));
+      }
       tile.read(in, inFile, count);
       values.write(dtype == Dtype.F64 ? tile.doubles : tile.floats, at, count, step);
     }

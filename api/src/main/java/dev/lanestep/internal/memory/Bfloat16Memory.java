@@ -11,8 +11,8 @@ final class Bfloat16Memory extends Memory {
   private static final int SHORT = 48;
 
   private final int[] words;
-  private final long seed;
   private final int pairedShift;
+  private long seed;
 
   private Bfloat16Memory(int kind, int[] words, int pairedShift, long seed, int length) {
     super(kind, words, 0, ElementType.FLOAT, length);
@@ -21,9 +21,8 @@ final class Bfloat16Memory extends Memory {
     this.pairedShift = pairedShift;
   }
 
-  /** One array or two. Rounding depends on the name, so the order of parameters is free. */
-  static Memory[] allocate(String parameter, int count, int length) {
-    long seed = parameter.chars().asLongStream().reduce(0, (hash, c) -> mix(hash + c + 1));
+  /** One array or two. */
+  static Memory[] allocate(long seed, int count, int length) {
     int[] words = new int[count == 1 ? Bfloat16.foldedWords(length) : length];
     Memory[] arrays = new Memory[count];
     Arrays.setAll(
@@ -32,6 +31,21 @@ final class Bfloat16Memory extends Memory {
             new Bfloat16Memory(
                 count == 1 ? Form.FOLDED : Form.PAIRED, words, 16 * i, seed, length));
     return arrays;
+  }
+
+  /** The first and the second of a pair, and a single array, all on these words. */
+  static Bfloat16Memory[] views(int[] words) {
+    return new Bfloat16Memory[] {
+      new Bfloat16Memory(Form.PAIRED, words, 0, 0, words.length),
+      new Bfloat16Memory(Form.PAIRED, words, 16, 0, words.length),
+      new Bfloat16Memory(Form.FOLDED, words, 0, 0, words.length)
+    };
+  }
+
+  /** Makes a view stand for some state, whose word 0 would be at this index. */
+  void moveTo(long ofState, int firstWord) {
+    seed = ofState;
+    start = firstWord;
   }
 
   @Override
@@ -68,15 +82,15 @@ final class Bfloat16Memory extends Memory {
 
   @Override
   public void write(Object tile, int at, int count, long step) {
-    pack((float[]) tile, at, count, step, null);
+    pack((float[]) tile, 0, at, count, step, null);
   }
 
   @Override
   public void write(Object tile, int at, int count, long step, Tiles scratch) {
-    pack((float[]) tile, at, count, step, count < SHORT ? null : scratch.bits);
+    pack((float[]) tile, 0, at, count, step, count < SHORT ? null : scratch.bits);
   }
 
-  private void pack(float[] values, int at, int count, long step, @Nullable BitTiles scratch) {
+  void pack(float[] values, int from, int at, int count, long step, @Nullable BitTiles scratch) {
     for (int done = 0, n; done < count; done += n) {
       n = inOneHalf(at + done, count - done);
       int first = word(at + done);
@@ -84,10 +98,11 @@ final class Bfloat16Memory extends Memory {
       int noise = noiseKey(step) + (at + done) * Bfloat16.NOISE_STRIDE;
       if (scratch == null) {
         for (int i = 0; i < n; i++, noise += Bfloat16.NOISE_STRIDE) {
-          words[first + i] = Bfloat16.narrow(words[first + i], shift, values[done + i], noise);
+          words[first + i] =
+              Bfloat16.narrow(words[first + i], shift, values[from + done + i], noise);
         }
       } else {
-        scratch.fromFloats(values, done, n);
+        scratch.fromFloats(values, from + done, n);
         System.arraycopy(words, first, scratch.words, 0, n);
         narrow(scratch.words, shift, scratch.bits, noise, n);
         System.arraycopy(scratch.words, 0, words, first, n);
@@ -113,7 +128,7 @@ final class Bfloat16Memory extends Memory {
   }
 
   private int word(int at) {
-    return kind == Form.PAIRED ? at : Bfloat16.foldedWord(at);
+    return start + (kind == Form.PAIRED ? at : Bfloat16.foldedWord(at));
   }
 
   private int shift(int at) {

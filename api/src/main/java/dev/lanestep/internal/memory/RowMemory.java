@@ -61,7 +61,8 @@ final class RowMemory extends Memory {
     if (length < MIN_PREFETCHED_LENGTH || width > MAX_PREFETCHED_WIDTH) {
       return count;
     }
-    int n = Math.min(count, Chunks.MAX);
+    // To the end of the chunk, as a cut inside a block of 8-bit state would change its rounding.
+    int n = Math.min(count, Chunks.start(Chunks.count(at + 1), length) - at);
     double sum = 0;
     for (int column = 0, line = 64 / type.bytes; column < width + line - 1; column += line) {
       for (int row = at / width, last = (at + n - 1) / width; row <= last; row++) {

@@ -19,6 +19,8 @@ public final class Tiles {
   /** For floats only. */
   @Nullable BitTiles bits;
 
+  private @Nullable Int8Window window;
+
   /** Makes sure of tiles for a tensor with so many elements and arrays of state. */
   public void reserve(ElementType type, int length, int states) {
     OfType old = byType[type.index];
@@ -32,12 +34,19 @@ public final class Tiles {
     if (bits == null && type == ElementType.FLOAT && states > 0 && usual == LENGTH) {
       bits = new BitTiles();
     }
+    if (type == ElementType.FLOAT && state.length > 0) {
+      window = new Int8Window(longest);
+    }
     byType[type.index] =
         new OfType(
             Memory.allocate(type, longest),
             Memory.allocate(type, usual),
             state,
             Memory.allocate(type, 16));
+  }
+
+  public Int8Window window() {
+    return Objects.requireNonNull(window);
   }
 
   public OfType of(ElementType type) {

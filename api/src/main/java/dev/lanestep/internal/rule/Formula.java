@@ -28,6 +28,7 @@ public final class Formula {
   private double negligibleMean = 1;
   private double smallestDivisor = Double.POSITIVE_INFINITY;
   private @Nullable String needsFullState;
+  private @Nullable String needsSixteenBits;
   private Predicate<List<Long>> suitsShape = shape -> true;
   private String neededShape = "";
 
@@ -102,6 +103,12 @@ public final class Formula {
     return this;
   }
 
+  /** Refuses 8-bit state for this reason. */
+  public Formula needsSixteenBits(String reason) {
+    needsSixteenBits = reason;
+    return this;
+  }
+
   /** Refuses other shapes, saying that the rule needs this, which may end in a remedy. */
   public Formula needsShape(Predicate<List<Long>> suits, String needed) {
     suitsShape = suits;
@@ -151,6 +158,9 @@ public final class Formula {
   public void checkSuits(String parameter, ElementType type, Encoding encoding) {
     if (encoding != Encoding.FULL && needsFullState != null) {
       throw Arguments.refusal("%s: %s", options.rule(), needsFullState);
+    } else if (encoding == Encoding.INT8 && needsSixteenBits != null) {
+      throw Arguments.refusal(
+          "%s needs FULL or BFLOAT16 state, as %s", options.rule(), needsSixteenBits);
     } else if (encoding != Encoding.FULL && type != ElementType.FLOAT) {
       throw Arguments.refusal(
           "parameter \"%s\" is double, but %s state is for float parameters only",

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 
 /** The classes around a loop. */
 final class Classes {
-  private static final String HEADER =
+  static final String HEADER =
       "package "
           + Generator.PACKAGE
           + "; import dev.lanestep.kernel.*; import static dev.lanestep.kernel.Form.*;";
@@ -40,7 +40,7 @@ final class Classes {
       }
       """;
 
-  private static final String KERNEL =
+  static final String KERNEL =
       """
       public final class %1$s extends Kernel {
         public %1$s(long form) { super(form); }

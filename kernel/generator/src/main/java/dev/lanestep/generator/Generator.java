@@ -39,6 +39,9 @@ public final class Generator {
       source.setPackageDeclaration(PACKAGE).addImport("dev.lanestep.kernel.loop.Lanes");
       return List.of(Doubles.derive(source));
     }
+    if (source.getClassByName(Codec.NAME).isPresent()) {
+      return Codec.derive(source);
+    }
     if (source.getTypes().isEmpty() || !source.getType(0).isRecordDeclaration()) {
       return List.of();
     }

@@ -56,7 +56,7 @@ final class Scalars {
     return code;
   }
 
-  private static Expression scalar(MethodCallExpr call) {
+  static Expression scalar(MethodCallExpr call) {
     String name = call.getNameAsString();
     String format = OPERATIONS.get(name + "/" + call.getArguments().size());
     if (format == null

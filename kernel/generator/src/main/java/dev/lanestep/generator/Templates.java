@@ -108,7 +108,7 @@ final class Templates {
       """
       int[] words = stateIsBfloat16 ? (int[]) state[0].base : null;
       int noiseKey = stateIsBfloat16 ? state[0].noiseKey(adjustments.step()) : 0;
-      int wordAt = 0, shift = 0;
+      int firstWord = stateIsBfloat16 ? state[0].start : 0, wordAt = 0, shift = 0;
       """;
 
   /** Stands in for the locals of {@link #VECTORS} in any other loop, which has no bfloat16. */
@@ -120,7 +120,7 @@ final class Templates {
       int tails = 0;
       do {
         int count = inRows ? Math.min(length - done, rowWidth - inRowAt) : length - done;
-        wordAt = folded ? Bfloat16.foldedWord(stateAt + done) : stateAt + done;
+        wordAt = firstWord + (folded ? Bfloat16.foldedWord(stateAt + done) : stateAt + done);
         if (folded) {
           shift = Bfloat16.foldedShift(stateAt + done);
           count = Math.min(count, Bfloat16.untilFold(stateAt + done));

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.IntStream;
 import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.ShortVector;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -78,11 +79,14 @@ public final class Lanes {
         type);
   }
 
-  /** What loads and stores of {@link Bfloat16} need. */
+  /** What compact state needs. */
   public static final class Ints {
     public static final VectorSpecies<Integer> SPECIES = species(int.class);
     public static final Class<? extends IntVector> TYPE =
         SPECIES.vectorType().asSubclass(IntVector.class);
+
+    public static final Class<? extends ShortVector> SHORTS =
+        species(short.class).vectorType().asSubclass(ShortVector.class);
 
     @SuppressWarnings("MutablePublicArray") // Vectors are loaded only from arrays.
     public static final int[] LANE_NOISE =
