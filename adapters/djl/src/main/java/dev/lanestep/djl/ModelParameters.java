@@ -1,5 +1,6 @@
 package dev.lanestep.djl;
 
+import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDScope;
 import ai.djl.nn.Block;
@@ -56,7 +57,7 @@ final class ModelParameters {
     }
   }
 
-  /** Each tensor once: tied parameters go by the first of their names. */
+  /** Each tensor that can change, once: tied parameters go by the first of their names. */
   List<Pair<String, Parameter>> distinct() {
     // The arrays of a TorchScript model may be different handles of one tensor. That shows only in
     // a flag which is set through one of them and read through the other.
@@ -65,8 +66,7 @@ final class ModelParameters {
     try {
       arrays.forEach(array -> array.setRequiresGradient(false));
       for (int i = 0; i < arrays.size(); i++) {
-        if (!Torch.requiresGradient(arrays.get(i))) {
-          arrays.get(i).setRequiresGradient(true);
+        if (!Torch.requiresGradient(arrays.get(i)) && thaw(arrays.get(i))) {
           distinct.add(listed.get(i));
         }
       }
@@ -76,6 +76,16 @@ final class ModelParameters {
     }
     checkStridedApart(distinct);
     return distinct;
+  }
+
+  /** Fails for a TorchScript model loaded without trainParam, whose weights are constants. */
+  private static boolean thaw(NDArray array) {
+    try {
+      array.setRequiresGradient(true);
+      return true;
+    } catch (EngineException isConstant) {
+      return false;
+    }
   }
 
   /** The optimizer sees only a copy of a transposed view, so it cannot tell that two are tied. */

@@ -26,8 +26,10 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.Sgd;
 import dev.lanestep.Weights;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -177,6 +179,34 @@ final class TrainerMemoryTest extends WithTrainers {
       assertThatIllegalStateException()
           .isThrownBy(bare.trainer::step)
           .withMessageContaining("tied");
+    }
+  }
+
+  /** The model is written by tests/pytorch/script.py. Without trainParam it can never change. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void trainsAndResumesOnATorchScriptBackboneWithTiedWeights(boolean trainParam) throws Exception {
+    Path script = Path.of(getClass().getResource("/tied.pt").toURI());
+    try (Model first = Model.newInstance("first");
+        Model second = Model.newInstance("second")) {
+      List<Network> networks = new ArrayList<>();
+      for (Model backbone : List.of(first, second)) {
+        backbone.load(script, null, Map.of("trainParam", "" + trainParam));
+        networks.add(
+            network(
+                ADAM_W,
+                new SequentialBlock().addAll(backbone.getBlock(), Network.perceptron(0, 0))));
+      }
+      Network whole = networks.get(0);
+      Network resumed = networks.get(1);
+      double untrained = whole.heldOutAccuracy();
+      whole.train(16);
+      assertThat(whole.array(0).contentEquals(resumed.array(0))).isEqualTo(!trainParam);
+      whole.lanestep().save(file());
+      resumed.lanestep().load(file());
+      networks.forEach(network -> network.train(40));
+      assertSameWeights(resumed, whole);
+      assertThat(resumed.heldOutAccuracy()).isGreaterThan(untrained + 0.2);
     }
   }
 
