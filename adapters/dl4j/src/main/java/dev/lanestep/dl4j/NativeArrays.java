@@ -68,15 +68,18 @@ final class NativeArrays {
 
   /** Takes arrays of one length and type. ND4J's own copy is slower, and wakes its threads. */
   static void copy(INDArray source, INDArray target) {
-    if (isWithinReach(source) && isDense(source) && isDense(target)) {
+    if (!isWithinReach(source) || !isDense(source) || !isDense(target)) {
+      target.assign(source);
+      return;
+    }
+    try {
       Pointer.memcpy(
           new PagedPointer(Addresses.of(target)),
           new PagedPointer(Addresses.of(source)),
           source.length() * source.dataType().width());
+    } finally {
       Reference.reachabilityFence(source);
       Reference.reachabilityFence(target);
-    } else {
-      target.assign(source);
     }
   }
 
