@@ -4,11 +4,9 @@ import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.Turns;
 import dev.lanestep.internal.checkpoint.CheckpointLoader;
 import dev.lanestep.internal.checkpoint.CheckpointWriter;
-import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.safetensors.SafetensorsReader;
-import dev.lanestep.internal.step.Engine;
-import dev.lanestep.internal.step.LoadMark;
 import dev.lanestep.internal.step.Member;
+import dev.lanestep.internal.step.RunSettings;
 import dev.lanestep.internal.step.Training;
 import dev.lanestep.internal.weights.WeightLocks;
 import java.io.IOException;
@@ -39,11 +37,14 @@ import org.jspecify.annotations.Nullable;
 public final class Optimizer {
   private final Training training;
   private final NonFinite onNonFinite;
+  private final List<WeightLocks> locks;
   private final Turns turns = new Turns();
 
-  private Optimizer(Training training, NonFinite onNonFinite) {
+  private Optimizer(Training training, NonFinite onNonFinite, List<WeightLocks> locks) {
     this.training = training;
     this.onNonFinite = onNonFinite;
+    this.locks = locks;
+    WeightLocks.share(turns, locks);
   }
 
   /** Starts to describe an optimizer that applies {@code rule}. */
@@ -137,7 +138,7 @@ public final class Optimizer {
     return turns.read(training.rates::scale);
   }
 
-  /** Makes a parameter's state and step count as they were before its first step. */
+  /** Makes a parameter's state, average and step count as they were before its first step. */
   public void resetState(Parameter parameter) {
     turns.change(() -> training.resetState(member(parameter)));
   }
@@ -273,14 +274,8 @@ public final class Optimizer {
   public static final class Builder {
     private final Rule rule;
     private final List<ParameterGroup> groups = new ArrayList<>();
-    private @Nullable Schedule schedule;
-    private boolean steady;
-    private double clipNorm = Double.POSITIVE_INFINITY;
-    private double clipValue = Double.POSITIVE_INFINITY;
-    private boolean zeroGradients;
+    private final RunSettings settings = new RunSettings();
     private NonFinite onNonFinite = NonFinite.FAIL;
-    private StatePrecision statePrecision = StatePrecision.FULL;
-    private int threads = Integer.MAX_VALUE;
 
     private Builder(Rule rule) {
       this.rule = rule;
@@ -288,15 +283,15 @@ public final class Optimizer {
 
     /** Sets a constant rate, finite and not negative. */
     public Builder learningRate(double rate) {
-      this.schedule = step -> rate;
-      this.steady = true;
+      settings.schedule = step -> rate;
+      settings.steady = true;
       return this;
     }
 
     /** Takes each step's rate from a schedule. */
     public Builder learningRate(Schedule schedule) {
-      this.schedule = Objects.requireNonNull(schedule, "schedule");
-      this.steady = schedule instanceof ParameterGroup.Steady;
+      settings.schedule = Objects.requireNonNull(schedule, "schedule")::rate;
+      settings.steady = schedule instanceof ParameterGroup.Steady;
       return this;
     }
 
@@ -318,7 +313,7 @@ public final class Optimizer {
 
     /** Scales the gradients down whenever their global L2 norm is past {@code maxNorm}. */
     public Builder clipNorm(double maxNorm) {
-      this.clipNorm = maxNorm;
+      settings.clipNorm = maxNorm;
       return this;
     }
 
@@ -327,13 +322,13 @@ public final class Optimizer {
      * before weight decay is added.
      */
     public Builder clipValue(double maxValue) {
-      this.clipValue = maxValue;
+      settings.clipValue = maxValue;
       return this;
     }
 
     /** Says whether gradients are cleared as they are consumed. By default they are left alone. */
     public Builder zeroGradients(boolean zeroGradients) {
-      this.zeroGradients = zeroGradients;
+      settings.zeroes = zeroGradients;
       return this;
     }
 
@@ -345,7 +340,7 @@ public final class Optimizer {
 
     /** Says how state is stored; by default, {@link StatePrecision#FULL}. */
     public Builder statePrecision(StatePrecision precision) {
-      this.statePrecision = Objects.requireNonNull(precision, "precision");
+      settings.encoding = Objects.requireNonNull(precision, "precision").encoding;
       return this;
     }
 
@@ -354,7 +349,7 @@ public final class Optimizer {
      * help.
      */
     public Builder threads(int threads) {
-      this.threads = threads;
+      settings.threads = threads;
       return this;
     }
 
@@ -364,25 +359,14 @@ public final class Optimizer {
      * @throws IllegalArgumentException naming the setting or parameter that is wrong
      */
     public Optimizer build() {
-      if (schedule == null) {
-        throw Arguments.refusal("learningRate is required");
-      }
-      Arguments.check(clipNorm > 0, "clipNorm must be above 0, but is %s", clipNorm);
-      Workers workers = Workers.ofAtMost(threads);
-      if (steady) {
-        Arguments.checkRate(schedule.rate(0), 0);
-      }
-      List<Member> members =
-          ParameterGroup.members(groups, rule, steady, statePrecision.encoding, clipValue);
-      Engine engine = new Engine(clipNorm, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
-      List<WeightLocks> locks =
-          groups.stream().flatMap(group -> group.parameters.stream()).map(p -> p.locks).toList();
-      List<LoadMark> marks = locks.stream().map(each -> each.mark).toList();
-      Training training = new Training(members, marks, engine, schedule::rate, workers);
+      List<WeightLocks> locks = ParameterGroup.locks(groups);
+      Training training =
+          settings.start(
+              () -> ParameterGroup.members(groups, rule, settings),
+              locks.stream().map(each -> each.mark).toList(),
+              onNonFinite != NonFinite.UNCHECKED);
       CheckpointWriter.checkSavable(training);
-      Optimizer optimizer = new Optimizer(training, onNonFinite);
-      WeightLocks.share(optimizer.turns, locks);
-      return optimizer;
+      return new Optimizer(training, onNonFinite, locks);
     }
   }
 }

@@ -1,10 +1,11 @@
 package dev.lanestep;
 
 import dev.lanestep.internal.Arguments;
-import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Recipe;
+import dev.lanestep.internal.step.RunSettings;
 import dev.lanestep.internal.step.Tensor;
+import dev.lanestep.internal.weights.WeightLocks;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -82,16 +83,17 @@ public final class ParameterGroup {
     return new ParameterGroup(parameters, new Settings(rule, rate, schedule, rateScale));
   }
 
-  /** The parameters of all groups, within an optimizer whose own rate may be {@code steady}. */
-  static List<Member> members(
-      List<ParameterGroup> groups, Rule rule, boolean steady, Encoding encoding, double clipValue) {
+  static List<WeightLocks> locks(List<ParameterGroup> groups) {
+    return groups.stream().flatMap(group -> group.parameters.stream()).map(p -> p.locks).toList();
+  }
+
+  /** The parameters of all groups, within an optimizer that has this rule. */
+  static List<Member> members(List<ParameterGroup> groups, Rule rule, RunSettings run) {
     checkParameters(groups.stream().flatMap(group -> group.parameters.stream()).toList());
     List<Member> members = new ArrayList<>();
     Map<Settings, Recipe> recipes = new HashMap<>();
     for (ParameterGroup group : groups) {
-      Recipe recipe =
-          recipes.computeIfAbsent(
-              group.settings, unused -> group.recipe(rule, steady, encoding, clipValue));
+      Recipe recipe = recipes.computeIfAbsent(group.settings, unused -> group.recipe(rule, run));
       for (Parameter p : group.parameters) {
         members.add(new Member(p.name(), p.weights, p.gradient, p.shape(), recipe));
       }
@@ -116,13 +118,13 @@ public final class ParameterGroup {
     Tensor.checkApart(parameters.stream().map(Parameter::tensor).toList());
   }
 
-  private Recipe recipe(Rule defaultRule, boolean steady, Encoding encoding, double clipValue) {
+  private Recipe recipe(Rule defaultRule, RunSettings run) {
     Object which = parameters.isEmpty() ? "no parameter" : parameters.get(0);
     LongToDoubleFunction own = settings.schedule == null ? null : settings.schedule::rate;
     if (settings.rate != null) {
       double rate = Arguments.checkRate(settings.rate, 0);
       Arguments.check(
-          steady || rate == 0,
+          run.steady || rate == 0,
           "the group of %s has a fixed rate, and would miss the optimizer's schedule; use"
               + " withRateScale to follow it, or withLearningRate(Schedule.constant(rate)) not to",
           which);
@@ -139,6 +141,6 @@ public final class ParameterGroup {
         which,
         scale);
     Rule rule = Objects.requireNonNullElse(settings.rule, defaultRule);
-    return new Recipe(rule.formula(), encoding, clipValue, own, scale);
+    return new Recipe(rule.formula(), run.encoding, run.clipValue, own, scale);
   }
 }

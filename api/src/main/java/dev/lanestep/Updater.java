@@ -54,6 +54,10 @@ public final class Updater {
     this.recipe = new Recipe(rule.formula(), Encoding.FULL, clipValue, null, 1);
     Arguments.check(
         !recipe.formula.hasStages(), "%s needs shapes, so only an Optimizer can apply it", rule);
+    Arguments.check(
+        recipe.formula.ownAverage() == null,
+        "%s needs the rates of earlier steps, so only an Optimizer can apply it",
+        rule);
     this.engine =
         new Engine(Double.POSITIVE_INFINITY, onNonFinite != NonFinite.UNCHECKED, zeroGradients);
   }

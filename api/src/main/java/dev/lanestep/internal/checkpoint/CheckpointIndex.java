@@ -30,7 +30,8 @@ final class CheckpointIndex implements Header.Visitor {
           SavedRun.SCALE,
           SavedRun.SCHEDULE_START,
           SavedRun.RATE_SCALE,
-          SavedRun.MAY_HAVE_OVERFLOWED);
+          SavedRun.MAY_HAVE_OVERFLOWED,
+          SavedRun.AVERAGE_DECAY);
   private static final List<String> COMMON_ROLES =
       List.of(
           SavedParameter.ROLE,
@@ -39,7 +40,11 @@ final class CheckpointIndex implements Header.Visitor {
           SavedHeader.FROZEN,
           SavedArray.WEIGHTS,
           SavedArray.ACCUMULATOR,
-          SavedArray.ACCUMULATED_ROWS);
+          SavedArray.ACCUMULATED_ROWS,
+          SavedArray.AVERAGE,
+          SavedArray.AVERAGED_UP_TO,
+          SavedParameter.PEAK_RATE,
+          SavedParameter.STEPS_AVERAGED);
 
   /** The text or entry for each role, and then each array of state. Keys would take far more. */
   private static final class Values {

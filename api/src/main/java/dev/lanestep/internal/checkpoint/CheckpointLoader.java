@@ -74,12 +74,17 @@ public final class CheckpointLoader {
     unused = index.otherParameters;
     Changes found = new Changes();
     boolean allHaveSums =
-        matchAll(index, new Matcher(index, header, saved.isPending(), found), strict, found);
+        matchAll(
+            index,
+            new Matcher(index, header, saved.isPending(), training.averaging, found),
+            strict,
+            found);
     run = allHaveSums ? saved : saved.withNothingPending();
     if (saved.isPending() && !allHaveSums) {
       found.add("the accumulated micro-batches are dropped, as they are not of every parameter");
     }
     noteChangedRates(found);
+    found.noteAveraging(header.averageDecay(), training.averaging);
     changes = found.sentences();
     arrange(index);
     allocateSums();
@@ -93,6 +98,7 @@ public final class CheckpointLoader {
   /** A {@code strict} load refuses a file whose parameters are not exactly the optimizer's. */
   public static CheckpointLoader prepare(
       RandomAccessFile source, Path path, Training training, boolean strict) throws IOException {
+    training.checkNotAveraged();
     training.model.checkReachable();
     CheckpointLoader loader;
     try {
@@ -253,7 +259,7 @@ public final class CheckpointLoader {
 
   /** Takes over all but the elements. */
   private void restoreCounts() {
-    training.beginLoad();
+    training.beginLoad(run.steps());
     for (int i = 0; i < matches.size(); i++) {
       Match match = matches.get(i);
       Member member = match.member();
@@ -262,6 +268,8 @@ public final class CheckpointLoader {
       if (match.saved().steps() > 0) {
         member.keepState(match.state());
       }
+      member.restoreHistory(match.history());
+      member.tensor.average = match.average();
       member.recipe.mayHaveOverflowed &= !missing.isEmpty();
       member.recipe.mayHaveOverflowed |= run.mayHaveOverflowed();
       int[] rows = pendingRows.get(member);

@@ -94,13 +94,16 @@ final class Divergence {
 
   /** The first index from {@code from} on that is not finite and no mask, or else {@code count}. */
   private static int nextBad(SavedArray array, Tile tile, int from, int count) {
-    // If no step could have made a weight infinite, the caller did.
-    boolean masks =
-        array.role().equals(SavedArray.WEIGHTS) && !array.member().recipe.mayHaveOverflowed;
+    boolean masks = false;
     boolean wide = array.dtype() == Dtype.F64;
     for (int i = from; ; i++) {
       i = wide ? nextNotFinite(tile.doubles, i, count) : nextNotFinite(tile.floats, i, count);
-      if (i == count || !(masks && tile.get(array.dtype(), i) < 0)) {
+      if (i == count) {
+        return i;
+      }
+      // If no step could have made a weight infinite, the caller did.
+      masks = masks || (array.holdsWeights() && !array.member().recipe.mayHaveOverflowed);
+      if (!(masks && tile.get(array.dtype(), i) < 0)) {
         return i;
       }
     }

@@ -2,15 +2,19 @@ package dev.lanestep.internal.checkpoint;
 
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.RateHistory;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.Header.Entry;
+import dev.lanestep.internal.step.Average;
+import dev.lanestep.internal.step.Averaging;
 import dev.lanestep.internal.step.Member;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Decides whether a file's parameter is the optimizer's, and finds its arrays. */
 final class Matcher {
@@ -21,22 +25,36 @@ final class Matcher {
    * A parameter that can be restored.
    *
    * @param state what its state is to be read into; nothing at step 0
+   * @param average the same for its average, if both runs have one
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Match(Member member, SavedParameter saved, Memory[] state, List<Placed> arrays) {}
+  record Match(
+      Member member,
+      SavedParameter saved,
+      Memory[] state,
+      RateHistory history,
+      @Nullable Average average,
+      List<Placed> arrays) {}
 
   private record Rules(String saved, Options built) {}
 
   private final CheckpointIndex index;
   private final SavedHeader header;
   private final boolean pending;
+  private final @Nullable Averaging averaging;
   private final Changes changes;
   private final Map<Rules, List<String>> comparedRules = new HashMap<>();
 
-  Matcher(CheckpointIndex index, SavedHeader header, boolean pending, Changes changes) {
+  Matcher(
+      CheckpointIndex index,
+      SavedHeader header,
+      boolean pending,
+      @Nullable Averaging averaging,
+      Changes changes) {
     this.index = index;
     this.header = header;
     this.pending = pending;
+    this.averaging = averaging;
     this.changes = changes;
   }
 
@@ -60,6 +78,7 @@ final class Matcher {
                 .formatted(placed.dtype, array.dtype()));
       }
     }
+    Average average = average(member, arrays);
     if (saved.frozen() != member.isFrozen()) {
       differences.add(
           saved.frozen()
@@ -67,7 +86,7 @@ final class Matcher {
               : "not frozen in the file, so now unfrozen; freeze after the load to undo that");
     }
     differences.stream().distinct().forEach(difference -> changes.add(member, difference));
-    return new Match(member, saved, state, arrays);
+    return new Match(member, saved, state, header.history(member, saved), average, arrays);
   }
 
   private List<String> compareRules(Member member, SavedParameter saved)
@@ -124,6 +143,26 @@ final class Matcher {
       }
     }
     throw new Mismatch(describe(array, entry));
+  }
+
+  private @Nullable Average average(Member member, List<Placed> arrays)
+      throws IOException, Mismatch {
+    if (!header.hasAverage(member) || averaging == null) {
+      return null;
+    }
+    Average average =
+        member.tensor.average != null
+            ? member.tensor.average
+            : new Average(averaging, member.tensor, 0);
+    for (SavedArray array : SavedArray.average(member, average.values, average.upTo)) {
+      Entry entry = index.get(array.key(), Entry.class);
+      if (!array.fits(entry, array.dtype())) {
+        throw new Mismatch(
+            describe(array, entry) + ", as a table is averaged by rows, and others as a whole");
+      }
+      arrays.add(place(array, entry, array.dtype()));
+    }
+    return average;
   }
 
   private void addSums(Member member, SavedParameter saved, List<Placed> arrays)

@@ -27,10 +27,19 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
   static final String WEIGHTS = "weights";
   static final String ACCUMULATOR = "accumulator";
   static final String ACCUMULATED_ROWS = "accumulated_rows";
+  static final String AVERAGE = "average";
+  static final String AVERAGED_UP_TO = "averaged_up_to";
 
   static SavedArray weights(Member member) {
-    Memory weights = member.tensor.weights;
-    return new SavedArray(member, WEIGHTS, dtypeOf(weights), weights.length, weights);
+    return of(member, WEIGHTS, member.tensor.weights);
+  }
+
+  static List<SavedArray> average(Member member, Memory values, Memory upTo) {
+    return List.of(of(member, AVERAGE, values), of(member, AVERAGED_UP_TO, upTo));
+  }
+
+  static SavedArray of(Member member, String role, Memory memory) {
+    return new SavedArray(member, role, dtypeOf(memory), memory.length, memory);
   }
 
   /** Each value of 8-bit state is a bfloat16, and packing such values again changes none. */
@@ -69,6 +78,14 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
   @Override
   public List<Long> shape() {
     return length == member.tensor.weights.length ? member.shape : List.of((long) length);
+  }
+
+  /** Whether it is the weights, or started as a copy of them. */
+  boolean holdsWeights() {
+    return role.equals(WEIGHTS)
+        || role.equals(AVERAGE)
+        || member.recipe.formula.state().stream()
+            .anyMatch(state -> state.startsAsWeights() && state.name().equals(role));
   }
 
   /** Whether an entry has as many elements, of this type. */

@@ -4,6 +4,7 @@ import static dev.lanestep.internal.checkpoint.SavedArray.ACCUMULATED_ROWS;
 import static dev.lanestep.internal.checkpoint.SavedArray.ACCUMULATOR;
 
 import dev.lanestep.internal.checkpoint.SavedRun.Pending;
+import dev.lanestep.internal.rule.RateHistory;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.Header.Entry;
@@ -56,7 +57,8 @@ public final class SavedHeader {
             SavedRun.SCALE,
             SavedRun.SCHEDULE_START,
             SavedRun.RATE_SCALE,
-            SavedRun.MAY_HAVE_OVERFLOWED)) {
+            SavedRun.MAY_HAVE_OVERFLOWED,
+            SavedRun.AVERAGE_DECAY)) {
       checkAbsentIf(first, key);
     }
     boolean accumulating = index.flag(SavedRun.ACCUMULATING);
@@ -93,6 +95,27 @@ public final class SavedHeader {
       throw index.invalid(Keys.of(SavedParameter.ROLE, member));
     }
     return saved;
+  }
+
+  /** Null if the run did not average its weights. */
+  @Nullable Double averageDecay() throws IOException {
+    return index.find(SavedRun.AVERAGE_DECAY) == null ? null : index.amount(SavedRun.AVERAGE_DECAY);
+  }
+
+  boolean hasAverage(Member member) throws IOException {
+    String key = Keys.of(SavedArray.AVERAGE, member);
+    checkAbsentIf(index.find(SavedRun.AVERAGE_DECAY) == null, key);
+    checkAbsentIf(index.find(key) == null, Keys.of(SavedArray.AVERAGED_UP_TO, member));
+    return index.find(key) != null;
+  }
+
+  RateHistory history(Member member, SavedParameter saved) throws IOException {
+    String peak = Keys.of(SavedParameter.PEAK_RATE, member);
+    String count = Keys.of(SavedParameter.STEPS_AVERAGED, member);
+    boolean has = member.recipe.formula.ownAverage() != null && saved.steps() > 0;
+    checkAbsentIf(!has, peak);
+    checkAbsentIf(!has, count);
+    return has ? new RateHistory(index.amount(peak), index.amount(count)) : RateHistory.NONE;
   }
 
   String rule(Member member, SavedParameter saved) throws IOException {

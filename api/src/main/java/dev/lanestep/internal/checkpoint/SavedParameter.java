@@ -18,6 +18,10 @@ record SavedParameter(
   static final String ROLE = "parameter";
   static final String RULES = "rule";
 
+  // The history of its rates, if its rule has one.
+  static final String PEAK_RATE = "peak_rate";
+  static final String STEPS_AVERAGED = "steps_averaged";
+
   private static final Pattern LINE =
       Pattern.compile(
           "(\\d+) (\\d+) (\\d+) (?:(frozen)|trains(?: (\\d{1,15})(?: (\\d{1,15}) (\\d+))?)?)");

@@ -16,6 +16,14 @@ import org.jspecify.annotations.Nullable;
  * What a rule declares: its state, its loop or its stages, and the ranges in which those are safe.
  */
 public final class Formula {
+  /**
+   * An average of the steps that a rule keeps by itself. It lies a share of the way from the
+   * weights toward an array of state.
+   *
+   * @param ratePower see {@link RateHistory}
+   */
+  public record OwnAverage(double ratePower, String toward, double share) {}
+
   public final Options options;
 
   private final @Nullable Function<Now, Step> loop;
@@ -23,6 +31,7 @@ public final class Formula {
   private final List<State> state = new ArrayList<>();
   private double weightDecay;
   private boolean usesNorm;
+  private @Nullable OwnAverage ownAverage;
   private double smallestEpsilon = 1;
   private double negligibleSquare = 1;
   private double negligibleMean = 1;
@@ -67,6 +76,12 @@ public final class Formula {
   /** Says that the scalars depend on {@link Now#norm}. */
   public Formula usingNorm() {
     usesNorm = true;
+    return this;
+  }
+
+  /** Says that the rule has an average, and that its scalars depend on {@link Now#history}. */
+  public Formula averages(OwnAverage average) {
+    ownAverage = average;
     return this;
   }
 
@@ -136,6 +151,20 @@ public final class Formula {
 
   public Routine routine(Now now, Site site) {
     return Objects.requireNonNull(routine).apply(now, site);
+  }
+
+  public @Nullable OwnAverage ownAverage() {
+    return ownAverage;
+  }
+
+  /** The history after one more step. */
+  public RateHistory after(RateHistory history, double rate) {
+    return ownAverage == null ? history : history.after(rate, ownAverage.ratePower);
+  }
+
+  /** A row that is seldom touched would lag far behind in a rule's own average. */
+  public boolean needsAllRows() {
+    return hasStages() || ownAverage != null;
   }
 
   public List<State> state() {

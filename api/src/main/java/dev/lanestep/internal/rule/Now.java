@@ -16,13 +16,17 @@ public final class Now {
   /** What stored gradients are still to be multiplied by, for averaging and clipping. */
   public final double storedGain;
 
+  /** With this step, for a rule that has an {@linkplain Formula#averages average}. */
+  public final RateHistory history;
+
   private double rootOfScale = 1;
 
-  public Now(double rate, long t, double norm, double storedGain) {
+  public Now(double rate, long t, double norm, double storedGain, RateHistory history) {
     this.rate = rate;
     this.t = t;
     this.norm = norm;
     this.storedGain = storedGain;
+    this.history = history;
   }
 
   /** What the loop is to multiply gradients by. */

@@ -21,7 +21,7 @@ final class LoopGroup extends StepGroup {
   LoopGroup(Recipe recipe, Tensor like, boolean zeroes) {
     super(recipe, like);
     // The usual loop is made now, rather than in the first step.
-    folded = fold(new Now(0, 1, 0, 1));
+    folded = fold(now(0, 1));
     loop = Loop.of(folded.step, form(false, zeroes));
   }
 
@@ -29,8 +29,12 @@ final class LoopGroup extends StepGroup {
   void prepareToUpdate(Plan plan, double gain, double norm, boolean accumulated, boolean zeroes) {
     // An updater is often called for each tensor of the same step.
     Now last = folded.now;
-    if (last.t != t || last.rate != rate || last.storedGain != gain || recipe.formula.usesNorm()) {
-      folded = fold(new Now(rate, t, norm, gain));
+    if (last.t != t
+        || last.rate != rate
+        || last.storedGain != gain
+        || recipe.formula.usesNorm()
+        || recipe.formula.ownAverage() != null) {
+      folded = fold(now(norm, gain));
     }
     long form = form(accumulated, zeroes);
     if (!loop.serves(folded.step, form)) {

@@ -2,6 +2,7 @@ package dev.lanestep.internal.step;
 
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.rule.RateHistory;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -17,6 +18,9 @@ public final class Member {
 
   /** The steps that it has taken, but for those that its {@link Selection} is still counting. */
   long steps;
+
+  /** Of the same steps. */
+  RateHistory history = RateHistory.NONE;
 
   boolean selected;
   boolean frozen;
@@ -56,6 +60,11 @@ public final class Member {
   public void keepState(Memory[] state) {
     System.arraycopy(state, 0, tensor.state, 0, state.length);
     hasState = true;
+  }
+
+  /** Call it after {@link Model#set}. */
+  public void restoreHistory(RateHistory saved) {
+    history = saved;
   }
 
   /** The hash of its whole gradient, which is 0 for zeros. */

@@ -3,6 +3,7 @@ package dev.lanestep.internal.step;
 import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.parallel.Workers;
+import dev.lanestep.internal.rule.RateHistory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -12,11 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /** An optimizer's parameters, each with its own step count, and the plans for those that train. */
 public final class Model {
+  /** Members that have the same take the same step. */
+  private record Past(long steps, RateHistory history) {}
+
   /** The groups for one recipe and layout. They are costly to make, so each plan reuses them. */
   private final class Groups {
     private final Member like;
     private final List<StepGroup> made = new ArrayList<>();
-    private Map<Long, StepGroup> bySteps = Map.of();
+    private Map<Past, StepGroup> byPast = Map.of();
     private long plan = -1;
 
     Groups(Member like) {
@@ -33,17 +37,18 @@ public final class Model {
       return made.get(place);
     }
 
-    /** The newest plan's group for a step count. One that is new to it is added to its list. */
-    StepGroup at(long steps, List<StepGroup> inPlan) {
+    /** The newest plan's group for a past. One that is new to it is added to its list. */
+    StepGroup at(Past past, List<StepGroup> inPlan) {
       if (plan != plansMade) {
-        bySteps = new HashMap<>();
+        byPast = new HashMap<>();
         plan = plansMade;
       }
-      StepGroup group = bySteps.get(steps);
+      StepGroup group = byPast.get(past);
       if (group == null) {
-        group = get(bySteps.size());
-        group.t = steps + 1;
-        bySteps.put(steps, group);
+        group = get(byPast.size());
+        group.t = past.steps + 1;
+        group.history = past.history;
+        byPast.put(past, group);
         inPlan.add(group);
       }
       return group;
@@ -95,6 +100,10 @@ public final class Model {
     return member.selected && current != null ? member.steps + current.steps : member.steps;
   }
 
+  public RateHistory history(Member member) {
+    return member.selected && current != null ? current.historyOf(member) : member.history;
+  }
+
   /** Lets go of the state at step 0, and of a frozen member's accumulator. Allocates nothing. */
   public void set(Member member, long steps, boolean isFrozen) {
     deselect();
@@ -106,6 +115,7 @@ public final class Model {
     member.frozen = isFrozen;
     if (steps == 0) {
       member.dropState();
+      member.history = RateHistory.NONE;
     }
     if (isFrozen) {
       member.tensor.dropSum();
@@ -175,7 +185,8 @@ public final class Model {
     List<StepGroup> groups = new ArrayList<>();
     StepGroup[] groupOf = new StepGroup[chosen.length];
     for (int i = 0; i < chosen.length; i++) {
-      groupOf[i] = groupsOf[chosen[i].index].at(chosen[i].steps, groups);
+      groupOf[i] =
+          groupsOf[chosen[i].index].at(new Past(chosen[i].steps, chosen[i].history), groups);
     }
     current = selection(chosen, groupOf, groups);
     for (Member member : chosen) {
@@ -193,8 +204,10 @@ public final class Model {
 
   private void deselect() {
     if (current != null) {
-      for (Member member : current.members) {
+      for (int i = 0; i < current.members.length; i++) {
+        Member member = current.members[i];
         member.steps += current.steps;
+        member.history = current.plan.groupOf[i].history;
         member.selected = false;
       }
       current = null;

@@ -168,7 +168,9 @@ public final class Plan implements Workers.Job {
     Tensor tensor = tensors[i];
     Gradient gradient = tensor.gradient;
     Gradient source = tensor.source(accumulated);
-    if (pass == Pass.UPDATE) {
+    if (pass == Pass.UPDATE && tensor.average != null) {
+      tensor.average.update(source, from, to, groupOf[i], tiles);
+    } else if (pass == Pass.UPDATE) {
       source.update(tensor, from, to, groupOf[i], tiles);
     } else if (pass == Pass.ACCUMULATE) {
       gradient.accumulate(source, from, to, groupOf[i], tiles);

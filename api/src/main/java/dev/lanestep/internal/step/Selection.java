@@ -1,5 +1,6 @@
 package dev.lanestep.internal.step;
 
+import dev.lanestep.internal.rule.RateHistory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -45,10 +46,24 @@ final class Selection {
     hasState = true;
   }
 
+  /** State that starts as the weights must be of those that its first step finds. */
+  void dropUnusedState() {
+    for (int i = 0; steps == 0 && i < members.length; i++) {
+      if (members[i].steps == 0) {
+        members[i].dropState();
+        hasState = false;
+      }
+    }
+  }
+
+  RateHistory historyOf(Member member) {
+    return plan.groupOf[Arrays.binarySearch(members, member, ORDER)].history;
+  }
+
   void countStep() {
     steps++;
     for (StepGroup group : plan.groups) {
-      group.t++;
+      group.countStep();
     }
   }
 

@@ -208,13 +208,20 @@ public final class SparseGradient extends Gradient {
   @Override
   void update(Tensor tensor, int from, int to, StepGroup group, Tiles tiles) {
     for (int slot = 0; slot < touched; slot++) {
-      if (slot % PREFETCH_ROWS == 0) {
-        prefetch(tensor.weights, slot);
-        for (Memory array : tensor.state) {
-          prefetch(array, slot);
-        }
-      }
+      prefetchIfDue(tensor, slot);
       group.update(tensor, rowOfSlot[slot] * width, values, slot * width, width, tiles);
+    }
+  }
+
+  void prefetchIfDue(Tensor tensor, int slot) {
+    if (slot % PREFETCH_ROWS == 0) {
+      prefetch(tensor.weights, slot);
+      for (Memory array : tensor.state) {
+        prefetch(array, slot);
+      }
+      if (tensor.average != null) {
+        prefetch(tensor.average.values, slot);
+      }
     }
   }
 

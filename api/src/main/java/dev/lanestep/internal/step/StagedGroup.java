@@ -1,6 +1,5 @@
 package dev.lanestep.internal.step;
 
-import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.backend.Loop;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.memory.Tiles;
@@ -42,26 +41,20 @@ final class StagedGroup extends StepGroup implements Workers.Job {
   private Division division;
 
   // Of the coming step.
-  private Now now = new Now(0, 1, 0, 1);
+  private Now now = now(0, 1);
   private boolean accumulated;
   private boolean zeroes;
 
   @SuppressWarnings("NullAway.Init") // The first step makes the division.
   StagedGroup(Recipe recipe, Tensor like, Sites sites) {
     super(recipe, like);
-    Arguments.check(
-        like.gradient instanceof DenseGradient,
-        "%s needs all of the gradient of %s, not some rows; give it a dense gradient, or put it in"
-            + " a group with another rule, such as AdamW",
-        recipe.formula.options.rule(),
-        like);
     this.sites = sites;
     this.routines = new Routine[sites.all.length];
   }
 
   @Override
   void prepareToUpdate(Plan plan, double gain, double norm, boolean accumulated, boolean zeroes) {
-    this.now = new Now(rate, t, norm, gain);
+    this.now = now(norm, gain);
     this.accumulated = accumulated;
     this.zeroes = zeroes && !accumulated;
     if (division == null || division.plan != plan) {
@@ -170,6 +163,12 @@ final class StagedGroup extends StepGroup implements Workers.Job {
     for (int i = 0; i < tensors.size(); i++) {
       sites.all[site].serve(this, tensors.get(i));
       routines[site].run();
+      Average average = tensors.get(i).average;
+      if (average != null) {
+        Memory weights = average.tensor.weights;
+        sites.all[site].run(
+            average.following(), average.values, weights, Memory.NONE, weights.length);
+      }
     }
   }
 }

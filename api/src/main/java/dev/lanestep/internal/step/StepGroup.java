@@ -1,5 +1,6 @@
 package dev.lanestep.internal.step;
 
+import dev.lanestep.internal.Arguments;
 import dev.lanestep.internal.backend.Loop;
 import dev.lanestep.internal.memory.ElementType;
 import dev.lanestep.internal.memory.Memory;
@@ -7,12 +8,13 @@ import dev.lanestep.internal.memory.Tiles;
 import dev.lanestep.internal.parallel.Workers;
 import dev.lanestep.internal.rule.Formula;
 import dev.lanestep.internal.rule.Now;
+import dev.lanestep.internal.rule.RateHistory;
 import dev.lanestep.kernel.Adjustments;
 import dev.lanestep.kernel.Form;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Tensors with the same recipe, layout and step count, which therefore share their loops. */
+/** Tensors with the same recipe, layout and past, which therefore share their loops. */
 abstract sealed class StepGroup permits LoopGroup, StagedGroup {
   static final long GRADIENT_KIND = Form.operand(1, 2 * Form.NEGATED - 1);
 
@@ -29,6 +31,11 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
 
   double rate;
 
+  /** Before the coming step, and after it. */
+  RateHistory history = RateHistory.NONE;
+
+  private RateHistory nextHistory = RateHistory.NONE;
+
   /** Of the micro-batch that is being added. */
   Sums sums = Sums.PLAIN;
 
@@ -38,6 +45,12 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
     Formula formula = recipe.formula;
     ElementType type = like.weights.type;
     formula.checkSuits(like.name, type, recipe.encoding);
+    Arguments.check(
+        like.gradient instanceof DenseGradient || !formula.needsAllRows(),
+        "%s needs all of the gradient of %s, not some rows; give it a dense gradient, or put it in"
+            + " a group with another rule, such as AdamW",
+        formula.options.rule(),
+        like);
     double limit = formula.gradientLimit(type);
     this.recipe = recipe;
     this.layout = like.layout;
@@ -87,6 +100,19 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
 
   /** Does what is left after that pass. */
   void finishUpdate(Workers workers) {}
+
+  /** What the rule is to be told of the coming step. */
+  final Now now(double norm, double gain) {
+    nextHistory = recipe.formula.after(history, rate);
+    return new Now(rate, t, norm, gain, nextHistory);
+  }
+
+  final void countStep() {
+    t++;
+    if (recipe.formula.ownAverage() != null) { // Under G1, storing a reference is not free.
+      history = nextHistory;
+    }
+  }
 
   /** The flags of a loop that reads the gradient, once the rule has folded its scalars. */
   final long flags(Now now) {

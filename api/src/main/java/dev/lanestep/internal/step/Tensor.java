@@ -25,6 +25,9 @@ public final class Tensor {
   /** The part of a loop's {@link Form} that follows from the memory. */
   final long layout;
 
+  /** Null while nothing sets it apart from the weights. */
+  public @Nullable Average average;
+
   private @Nullable Gradient sum;
 
   public Tensor(

@@ -17,6 +17,8 @@ public final class Training {
   public final Model model;
   public final Rates rates;
   public final Accumulation accumulation = new Accumulation();
+  public final Evaluation evaluation = new Evaluation(this);
+  public final @Nullable Averaging averaging;
 
   private final Engine engine;
   private final AtomicLong steps = new AtomicLong();
@@ -25,23 +27,25 @@ public final class Training {
   private boolean partlyLoaded;
 
   /** One for each member. */
-  private final List<LoadMark> marks;
+  private final List<WeightsMark> marks;
 
-  private long loadsChecked;
+  private long marksChecked;
 
   /** The members of the last step, if it measured their gradients. */
   private @Nullable Selection measured;
 
   public Training(
       List<Member> members,
-      List<LoadMark> marks,
+      List<WeightsMark> marks,
       Engine engine,
       LongToDoubleFunction schedule,
-      Workers workers) {
+      Workers workers,
+      @Nullable Averaging averaging) {
     this.model = new Model(members, workers, engine.zeroes());
     this.rates = new Rates(schedule);
     this.engine = engine;
     this.marks = marks;
+    this.averaging = averaging;
   }
 
   /** Any thread may ask at any time. */
@@ -49,8 +53,14 @@ public final class Training {
     return steps.get();
   }
 
-  /** Refuses to go on until {@link #endLoad}. */
-  public void beginLoad() {
+  /** Refuses to go on until {@link #endLoad}, with this count of steps. */
+  public void beginLoad(long count) {
+    for (int i = 0; i < model.members.size(); i++) {
+      Average average = model.members.get(i).tensor.average;
+      if (average != null) { // One that the file lacks stays as far behind as it is.
+        average.shift(count - steps());
+      }
+    }
     partlyLoaded = true;
     measured = null;
   }
@@ -64,20 +74,32 @@ public final class Training {
     if (partlyLoaded) {
       throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
     }
-    if (loadsChecked != LoadMark.loadsBegun()) {
-      checkMarks();
-    }
-  }
-
-  private void checkMarks() {
-    long loads = LoadMark.loadsBegun();
     for (int i = 0; i < marks.size(); i++) {
       marks.get(i).checkWhole(model.members.get(i).tensor);
     }
-    loadsChecked = loads;
   }
 
-  public LoadMark markOf(Member member) {
+  /** Refuses a call that would compute on the averaged weights, or be undone when they go. */
+  public void checkNotAveraged() {
+    if (evaluation.isOpen()) {
+      throw WeightsMark.inUse("the averaged weights");
+    }
+    for (int i = 0; i < marks.size(); i++) {
+      marks.get(i).checkNotAveraged(model.members.get(i).tensor);
+    }
+  }
+
+  /** Both checks, which as a rule costs no look at each member. */
+  void checkTrainable() {
+    long marksSet = WeightsMark.marksSet();
+    if (marksChecked != marksSet || partlyLoaded || evaluation.isOpen()) {
+      checkWhole();
+      checkNotAveraged();
+      marksChecked = marksSet;
+    }
+  }
+
+  public WeightsMark markOf(Member member) {
     return marks.get(member.index);
   }
 
@@ -91,7 +113,7 @@ public final class Training {
   }
 
   public void accumulate(double weight) {
-    checkWhole();
+    checkTrainable();
     Selection all = model.selectAll();
     Selection frozen = model.frozen();
     enter(all, frozen);
@@ -108,7 +130,7 @@ public final class Training {
 
   /** Steps on the members that were used, or if that is null on all. It may reorder them. */
   public <R> R step(Member @Nullable [] used, Outcome<R> outcome) {
-    checkWhole();
+    checkTrainable();
     boolean flush = accumulation.used && accumulation.total == 0;
     Selection chosen = used == null || flush ? model.selectAll() : model.select(used);
     Selection frozen = model.frozen();
@@ -120,6 +142,7 @@ public final class Training {
       }
       return step(chosen, frozen, outcome);
     } finally {
+      chosen.dropUnusedState();
       chosen.leave();
       frozen.leave();
     }
@@ -135,6 +158,9 @@ public final class Training {
         engine.decide(plan, scale, accumulated, accumulation.measuredBy == plan);
     boolean applies = decision.fault() == null;
     R result = outcome.of(decision.norm(), rate, applies, decision.fault());
+    if (applies && averaging != null) {
+      averaging.prepare(plan, accumulated, steps());
+    }
     chosen.keepNorms(scale);
     Selection withNorms = Double.isNaN(decision.norm()) && !engine.needsNorm(plan) ? null : chosen;
     if (measured != withNorms) { // Under G1, storing a reference is not free.
@@ -171,6 +197,7 @@ public final class Training {
 
   public void resetState(Member member) {
     model.set(member, 0, member.isFrozen());
+    member.tensor.average = null;
   }
 
   private static void enter(Selection first, Selection second) {

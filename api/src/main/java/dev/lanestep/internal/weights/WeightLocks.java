@@ -1,7 +1,7 @@
 package dev.lanestep.internal.weights;
 
 import dev.lanestep.internal.Turns;
-import dev.lanestep.internal.step.LoadMark;
+import dev.lanestep.internal.step.WeightsMark;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -18,12 +18,12 @@ public final class WeightLocks {
   private record Shared(long rank, WeakReference<Turns> lock) {}
 
   /** What runs while the locks are held. */
-  interface Action {
-    void run() throws IOException;
+  public interface Action<E extends Exception> {
+    void run() throws E;
   }
 
   /** Set and cleared under the locks. */
-  public final LoadMark mark = new LoadMark();
+  public final WeightsMark mark = new WeightsMark();
 
   /** After every optimizer's, as a schedule that saves holds its optimizer's lock already. */
   private final long rank = Long.MAX_VALUE - RANKS.getAndIncrement();
@@ -38,10 +38,22 @@ public final class WeightLocks {
   }
 
   /** Runs an action while nothing else uses these weights. */
-  static void take(List<NamedWeights> parameters, boolean toChange, Action action)
+  static void take(List<NamedWeights> parameters, boolean toChange, Action<IOException> action)
       throws IOException {
+    hold(
+        parameters.stream().map(NamedWeights::locks).toList(),
+        toChange,
+        () -> {
+          parameters.forEach(NamedWeights::checkReachable);
+          action.run();
+        });
+  }
+
+  /** The same for any parameters. */
+  public static <E extends Exception> void hold(
+      List<WeightLocks> parameters, boolean toChange, Action<E> action) throws E {
     SortedMap<Long, Turns> byRank = new TreeMap<>(); // One order, so there is no deadlock.
-    parameters.forEach(parameter -> parameter.locks().addTo(byRank));
+    parameters.forEach(parameter -> parameter.addTo(byRank));
     List<Turns> locks = List.copyOf(byRank.values());
     int held = 0;
     try {
@@ -52,7 +64,6 @@ public final class WeightLocks {
           locks.get(held).beginReading();
         }
       }
-      parameters.forEach(NamedWeights::checkReachable);
       action.run();
     } finally {
       while (held > 0) {

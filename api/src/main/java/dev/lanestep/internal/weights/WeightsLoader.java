@@ -192,6 +192,7 @@ public final class WeightsLoader implements Closeable {
   }
 
   private void replaceAll() throws IOException {
+    parameters.forEach(parameter -> parameter.locks().mark.checkNotAveraged(parameter));
     parameters.forEach(parameter -> parameter.locks().mark.beginLoad());
     copyAll();
     for (WeightFile source : sources) {
