@@ -25,6 +25,11 @@ RULES = {
         {"exp_avg": "mu"},
         [{"weight_decay": 0.0}, {"b1": 0.5, "b2": 0.8, "weight_decay": 0.1}],
     ),
+    "Lamb": (
+        optax.lamb,
+        {"exp_avg": "mu", "exp_avg_sq": "nu"},
+        [{}, {"b1": 0.5, "b2": 0.8, "eps": 1e-3}, {"weight_decay": 0.1}],
+    ),
 }
 
 

@@ -60,6 +60,13 @@ RADAM = [
 ]
 ADAMAX = [{}, {"betas": (0.5, 0.8), "eps": 1e-3}, {"weight_decay": 0.1}]
 ADADELTA = [{}, {"rho": 0.5, "eps": 1e-2}, {"weight_decay": 0.1}]
+ADAFACTOR = [
+    {},
+    {"beta2_decay": -0.5, "d": 1.1},
+    {"eps": (1e-3, 2.0)},
+    {"eps": (0.5, 1e-3)},  # Above the mean of the rows.
+    {"weight_decay": 0.1},
+]
 DENSE = {
     "SGD": SGD,
     "Adagrad": ADAGRAD,
@@ -70,6 +77,7 @@ DENSE = {
     "RAdam": RADAM,
     "Adamax": ADAMAX,
     "Adadelta": ADADELTA,
+    "Adafactor": ADAFACTOR,
 }
 SPARSE = {"SGD": SGD[:1], "Adagrad": ADAGRAD[:3], "SparseAdam": ADAM[:2]}
 CLIPPED_AND_ACCUMULATED = {"clipNorm": 0.5, "microBatchSizes": MICRO_BATCH_SIZES}
@@ -108,7 +116,8 @@ def clip(weights, max_norm):
 
 def run(case, inputs, dtype):
     torch.set_default_dtype(dtype)  # Or NAdam keeps its product of momenta in float32.
-    weights = torch.nn.Parameter(torch.tensor(inputs["weights"], dtype=dtype).view(ROWS, WIDTH))
+    shape = case.get("shape", (ROWS, WIDTH))
+    weights = torch.nn.Parameter(torch.tensor(inputs["weights"], dtype=dtype).view(shape))
     optimizer = getattr(torch.optim, case["optimizer"])([weights], **case["options"])
     if "dampening" in case["options"]:  # Left alone, PyTorch does not dampen its first step.
         optimizer.state[weights]["momentum_buffer"] = torch.zeros_like(weights)
@@ -119,6 +128,7 @@ def run(case, inputs, dtype):
         optimizer.zero_grad()
         for size in sizes:
             gradient = gradient_of(next(batches), inputs, dtype, case["sparse"])
+            gradient = gradient.view(shape) if "shape" in case else gradient
             weights.backward(gradient * (size / sum(sizes)))
         if "clipNorm" in case:
             if case.get("clipGradNorm"):
@@ -149,6 +159,8 @@ def cases():
                 yield plain[-1] | CLIPPED_AND_ACCUMULATED
     for name in ("SGD", "AdamW"):
         yield {"optimizer": name, "options": {}, "sparse": False, "clipNorm": 1.0, "clipGradNorm": True}
+    for shape in ((ROWS * WIDTH,), (ROWS, 1, WIDTH), (1, ROWS, WIDTH), (ROWS, WIDTH, 1)):
+        yield {"optimizer": "Adafactor", "options": {}, "sparse": False, "shape": shape}
 
 
 def main():

@@ -49,7 +49,9 @@ final class CheckpointRun {
       UnaryOperator<Optimizer.Builder> change) {
     dense = new float[denseLength];
     denseGradient = new float[denseLength];
-    parameters.add(Parameter.of("dense", dense, denseGradient));
+    boolean matrices = rule.formula().hasStages();
+    Parameter first = Parameter.of("dense", dense, denseGradient);
+    parameters.add(matrices ? first.withShape(denseLength / WIDTH, WIDTH) : first);
     parameters.add(Parameter.of("empty", new float[0], new float[0]));
     parameters.add(lateParameter);
     parameters.add(Parameter.ofRows("table", table, rows));
@@ -58,6 +60,9 @@ final class CheckpointRun {
       parameters.add(Parameter.ofRows("precise table", preciseTable, preciseRows));
     }
     List<Parameter> order = new ArrayList<>(parameters);
+    List<Parameter> tables =
+        order.stream().filter(each -> matrices && each.name().endsWith("table")).toList();
+    order.removeAll(tables);
     if (reversed) {
       Collections.reverse(order);
     }
@@ -73,6 +78,9 @@ final class CheckpointRun {
                 ParameterGroup.of(slice)
                     .withRule(Sgd.defaults().withMomentum(0.5))
                     .withLearningRate(step -> 0.5 / (double) (2 + step)));
+    if (matrices) { // Such a rule takes no sparse rows.
+      builder.add(ParameterGroup.of(tables).withRule(AdamW.defaults()));
+    }
     optimizer = change.apply(builder).build();
   }
 

@@ -124,6 +124,8 @@ final class Generator {
       case FLAG -> random.nextBoolean();
       case FRACTION -> Dice.pick(random, 0.0, 0.5, 0.99, 0.9999, random.nextDouble(0.999));
       case AMOUNT -> Dice.pick(random, 0.0, 1e-4, 0.1, 2.0);
+      case EXPONENT -> Dice.pick(random, 0.0, -0.1, -0.5, -1.0, -30.0);
+      case THRESHOLD -> Dice.pick(random, 1.0, 1.1, 2.0, 1e6);
       case EPSILON ->
           random.nextInt(4) == 0
               ? Dice.pick(random, 1e-30, 1e-18, 1e-16)

@@ -7,11 +7,15 @@ import static dev.lanestep.reference.Option.AMS_GRAD;
 import static dev.lanestep.reference.Option.AVERAGED_MOMENTUM;
 import static dev.lanestep.reference.Option.BETA1;
 import static dev.lanestep.reference.Option.BETA2;
+import static dev.lanestep.reference.Option.BETA2_DECAY;
 import static dev.lanestep.reference.Option.BIAS_CORRECTION;
 import static dev.lanestep.reference.Option.CENTERED;
+import static dev.lanestep.reference.Option.CLIP_THRESHOLD;
 import static dev.lanestep.reference.Option.DECAY;
 import static dev.lanestep.reference.Option.DECOUPLED_WEIGHT_DECAY;
 import static dev.lanestep.reference.Option.EPSILON;
+import static dev.lanestep.reference.Option.EPSILON1;
+import static dev.lanestep.reference.Option.EPSILON2;
 import static dev.lanestep.reference.Option.INITIAL_ACCUMULATOR;
 import static dev.lanestep.reference.Option.MOMENTUM;
 import static dev.lanestep.reference.Option.MOMENTUM_DECAY;
@@ -24,8 +28,10 @@ import static dev.lanestep.reference.Option.WEIGHT_DECAY;
 import dev.lanestep.AdaDelta;
 import dev.lanestep.AdaGrad;
 import dev.lanestep.AdaMax;
+import dev.lanestep.Adafactor;
 import dev.lanestep.Adam;
 import dev.lanestep.AdamW;
+import dev.lanestep.Lamb;
 import dev.lanestep.Lion;
 import dev.lanestep.NAdam;
 import dev.lanestep.NaturalGradient;
@@ -137,7 +143,29 @@ public enum Algorithm {
       AdaDelta.defaults(),
       AdaDeltaFormula::new,
       Map.of(DECAY, 0.9, EPSILON, 1e-6, WEIGHT_DECAY, 0.0),
-      Map.of(DECAY, 0.95, EPSILON, 1e-3, WEIGHT_DECAY, 0.1));
+      Map.of(DECAY, 0.95, EPSILON, 1e-3, WEIGHT_DECAY, 0.1)),
+  LAMB(
+      Lamb.defaults(),
+      LambFormula::new,
+      Map.of(BETA1, 0.9, BETA2, 0.999, EPSILON, 1e-6, WEIGHT_DECAY, 0.0),
+      Map.of(BETA1, 0.8, BETA2, 0.9, EPSILON, 1e-3, WEIGHT_DECAY, 0.1)),
+  ADAFACTOR(
+      Adafactor.defaults(),
+      AdafactorFormula::new,
+      union(
+          Map.of(BETA2_DECAY, -0.8, EPSILON1, 0.0, EPSILON2, 1e-3),
+          Map.of(CLIP_THRESHOLD, 1.0, WEIGHT_DECAY, 0.0)),
+      Map.of(
+          BETA2_DECAY,
+          -0.5,
+          EPSILON1,
+          1e-3,
+          EPSILON2,
+          0.1,
+          CLIP_THRESHOLD,
+          1.1,
+          WEIGHT_DECAY,
+          0.1));
 
   private final Rule libraryDefaults;
   private final Function<RuleSpec, Formula> formula;

@@ -71,6 +71,11 @@ public record Interval(double low, double high, Precision precision) {
     return precision.between(Math.max(low, other.low), Math.max(high, other.high));
   }
 
+  /** Allows both, and all that is between them. */
+  Interval or(Interval other) {
+    return precision.between(Math.min(low, other.low), Math.max(high, other.high));
+  }
+
   /** Clamped to a magnitude, which may itself have been rounded. */
   Interval clamped(double limit) {
     return isBounded()

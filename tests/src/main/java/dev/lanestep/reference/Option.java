@@ -22,6 +22,10 @@ public enum Option {
   MOMENTUM_DECAY("momentumDecay", Kind.AMOUNT),
   EPSILON("epsilon", Kind.EPSILON),
   PLACEMENT("epsilonPlacement", Kind.PLACEMENT),
+  BETA2_DECAY("beta2Decay", Kind.EXPONENT),
+  EPSILON1("epsilon1", Kind.AMOUNT),
+  EPSILON2("epsilon2", Kind.AMOUNT),
+  CLIP_THRESHOLD("clipThreshold", Kind.THRESHOLD),
   WEIGHT_DECAY("weightDecay", Kind.AMOUNT),
   DECOUPLED_WEIGHT_DECAY("decoupledWeightDecay", Kind.FLAG, WEIGHT_DECAY);
 
@@ -33,6 +37,10 @@ public enum Option {
     AMOUNT(double.class),
     /** A {@code Double} above 0. */
     EPSILON(double.class),
+    /** A {@code Double}, at most 0. */
+    EXPONENT(double.class),
+    /** A {@code Double}, at least 1. */
+    THRESHOLD(double.class),
     /** A {@code Boolean}. */
     FLAG(boolean.class),
     /** An {@link EpsilonPlacement}. */

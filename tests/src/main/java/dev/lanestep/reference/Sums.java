@@ -30,6 +30,15 @@ public final class Sums {
     return precision.exact(mean).within(error + values.length * underflow);
   }
 
+  /** The mean of some values that are known not to be negative. */
+  static Interval meanOfPositive(List<Interval> values) {
+    Precision precision = values.get(0).precision();
+    double error = (values.size() + 4) * precision.roundoff;
+    double low = values.stream().mapToDouble(v -> v.smallest() / values.size()).sum();
+    double high = values.stream().mapToDouble(v -> v.largest() / values.size()).sum();
+    return precision.between(low * (1 - error), high * (1 + error)).within(precision.minNormal);
+  }
+
   /** The L2 norm, which is a double whatever the precision of the values. */
   public static Interval norm(List<Interval> values) {
     double roundoff = values.stream().mapToDouble(v -> v.precision().roundoff).max().orElse(0);

@@ -34,6 +34,11 @@ final class Layer {
 
   /** A matrix whose rows are {@code width} long. */
   Layer(String name, Storage storage, double[] initial, int width) {
+    this(name, storage, initial, width, new int[] {initial.length / width, width});
+  }
+
+  /** The same with any shape, unless it is row-sparse. */
+  Layer(String name, Storage storage, double[] initial, int width, int[] shape) {
     this.storage = storage;
     this.length = initial.length;
     this.width = width;
@@ -45,9 +50,7 @@ final class Layer {
     this.parameter =
         storage.isRows()
             ? table(name)
-            : new Tensor(spec, weights.region, gradient.region)
-                .parameter()
-                .withShape(length / width, width);
+            : new Tensor(spec, weights.region, gradient.region).parameter().withShape(shape);
   }
 
   static double[] filled(int length, double value) {

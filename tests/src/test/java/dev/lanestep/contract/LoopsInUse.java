@@ -2,9 +2,11 @@ package dev.lanestep.contract;
 
 import dev.lanestep.Optimizer;
 import dev.lanestep.internal.backend.Loop;
+import dev.lanestep.internal.rule.Stage;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Finds the loops that an optimizer's last step ran its rules on, which no public call shows. */
 final class LoopsInUse {
@@ -14,13 +16,33 @@ final class LoopsInUse {
     List<Loop> loops = new ArrayList<>();
     for (Object group :
         (Object[]) follow(optimizer, "training", "model", "current", "plan", "groups")) {
-      loops.add((Loop) follow(group, "loop"));
+      if (group.getClass().getSimpleName().equals("StagedGroup")) {
+        addRequested(((Object[]) follow(group, "routines"))[0], loops);
+      } else {
+        loops.add((Loop) follow(group, "loop"));
+      }
     }
     return loops;
   }
 
+  /** A routine has loops for tensors of every shape, and only those that have run get warm. */
+  private static void addRequested(Object part, List<Loop> loops) {
+    if (part instanceof Stage stage) {
+      addRequested(stage.loop(), loops);
+    } else if (part instanceof Loop loop) {
+      if (((AtomicBoolean) follow(loop, "warmUp", "requested")).get()) {
+        loops.add(loop);
+      }
+    } else if (part != null && part.getClass().getName().matches(".*\\.(routine|matrix)\\.\\w+")) {
+      for (Field field : part.getClass().getDeclaredFields()) {
+        addRequested(follow(part, field.getName()), loops);
+      }
+    }
+  }
+
   static boolean areVector(Optimizer optimizer) {
-    return of(optimizer).stream().allMatch(Loop::isVector);
+    List<Loop> loops = of(optimizer);
+    return !loops.isEmpty() && loops.stream().allMatch(Loop::isVector);
   }
 
   private static Object follow(Object start, String... fields) {

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A call that runs out of memory has changed nothing, so a retry gives the usual result. */
 @Tag("slow")
@@ -21,8 +21,13 @@ class OutOfMemoryTest {
   @TempDir private Path directory;
 
   @ParameterizedTest
-  @ValueSource(strings = {"FLOAT,FLOAT_ROWS", "BFLOAT16,BFLOAT16_ROWS,FLOAT_DIRECT,DOUBLE_SWAPPED"})
-  void retriesGiveTheBitsOfAnUndisturbedRun(String storages) throws Exception {
+  @CsvSource({
+    "ADAM, 'FLOAT,FLOAT_ROWS'",
+    "ADAM, 'BFLOAT16,BFLOAT16_ROWS,FLOAT_DIRECT,DOUBLE_SWAPPED'",
+    "LAMB, BFLOAT16",
+    "ADAFACTOR, DOUBLE_SWAPPED"
+  })
+  void retriesGiveTheBitsOfAnUndisturbedRun(Algorithm rule, String storages) throws Exception {
     ChildJvm run =
         ChildJvm.run(
             directory,
@@ -31,6 +36,7 @@ class OutOfMemoryTest {
             "-XX:+UseSerialGC",
             "-XX:-UseTLAB",
             "-XX:TieredStopAtLevel=1",
+            "-Drule=" + rule,
             "-Dstorages=" + storages);
     assertThat(run.exitCode()).as("%s", run.err()).isZero();
     assertThat(run.out()).containsExactly(storages.split(","));
@@ -49,7 +55,9 @@ class OutOfMemoryTest {
 
     public static void main(String[] args) {
       for (String storage : System.getProperty("storages").split(",", -1)) {
-        Setup setup = new Setup(Algorithm.ADAM.defaults(), Storage.valueOf(storage));
+        Setup setup =
+            new Setup(
+                Algorithm.valueOf(System.getProperty("rule")).defaults(), Storage.valueOf(storage));
         failures = 0;
         // The undisturbed run goes first, and loads the classes.
         double[] expected = train(setup, Runnable::run);

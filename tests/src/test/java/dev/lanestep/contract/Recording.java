@@ -52,7 +52,15 @@ final class Recording {
 
   void replay(JsonNode run, Storage storage) {
     int width = inputs.tickSizes.length;
-    Layer layer = new Layer("w", storage, inputs.weights, width);
+    Layer layer =
+        run.has("shape")
+            ? new Layer(
+                "w",
+                storage,
+                inputs.weights,
+                width,
+                JSON.convertValue(run.get("shape"), int[].class))
+            : new Layer("w", storage, inputs.weights, width);
     Optimizer optimizer =
         layer
             .optimizer(translate(run).rule(), 0)
@@ -136,7 +144,12 @@ final class Recording {
   private static RuleSpec with(RuleSpec spec, String option, JsonNode value) {
     return switch (option) {
       case "dampening" -> spec.with(Option.AVERAGED_MOMENTUM, true);
-      case "eps" -> spec.with(Option.EPSILON, value.asDouble());
+      case "eps" ->
+          value.isArray()
+              ? spec.with(Option.EPSILON1, value.get(0).asDouble())
+                  .with(Option.EPSILON2, value.get(1).asDouble())
+              : spec.with(Option.EPSILON, value.asDouble());
+      case "d" -> spec.with(Option.CLIP_THRESHOLD, value.asDouble());
       case "initial_accumulator_value" -> spec.with(Option.INITIAL_ACCUMULATOR, value.asDouble());
       case "b1" -> spec.with(Option.BETA1, value.asDouble());
       case "b2" -> spec.with(Option.BETA2, value.asDouble());

@@ -48,6 +48,8 @@ class RuleTest {
   void optionsAreRefusedOutsideTheirRangesAndWorkAtTheirEnds() {
     checkRange(FRACTIONS, List.of(0.0, 0.999999), List.of(-1e-9, 1.0, NaN));
     checkRange(AMOUNTS, List.of(0.0, 1e30), List.of(-1e-9, 2e30, POSITIVE_INFINITY, NaN));
+    checkRange(options(Option.Kind.EXPONENT), List.of(0.0, -1e30), List.of(1e-9, -2e30, NaN));
+    checkRange(options(Option.Kind.THRESHOLD), List.of(1.0, 1e30), List.of(0.999, 2e30, NaN));
     checkRange(EPSILONS, List.of(1e-16, 1e30), List.of(0.0, -1.0, 2e30, NaN));
   }
 

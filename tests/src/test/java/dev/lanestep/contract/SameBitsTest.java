@@ -132,10 +132,11 @@ class SameBitsTest {
     assertThat(states[0]).isEqualTo(states[1]).isNotEqualTo(states[2]);
   }
 
-  /** Clipped steps, direct and accumulated, on a tensor of the given length and a small table. */
+  /** Clipped steps, direct and accumulated, on a tensor of the given length and a small one. */
   private static double[] run(Setup setup, int length, UnaryOperator<Optimizer.Builder> settings) {
     Layer large = new Layer("large", setup.storage(), noise(length, 1));
-    Layer small = new Layer("small", Storage.FLOAT_ROWS, noise(6, 2));
+    Storage beside = setup.spec().needsWholeTensors() ? Storage.FLOAT : Storage.FLOAT_ROWS;
+    Layer small = new Layer("small", beside, noise(6, 2));
     Optimizer optimizer =
         settings.apply(setup.optimizer(large).add(small.parameter).clipNorm(1)).build();
     for (int batch = 0; batch < 5; batch++) {

@@ -29,6 +29,7 @@ class SharingTest {
         setup ->
             !setup.storage().isRows()
                 && !setup.storage().isCompact()
+                && !setup.spec().needsWholeTensors()
                 && setup.spec().changed().isEmpty(),
         setup -> assertThat(run(setup, true)).isEqualTo(run(setup, false)));
   }

@@ -49,7 +49,9 @@ class TinyEpsilonTest {
 
   private static double meanMove(Setup setup, double gradient) {
     Layer layer = new Layer("w", setup.storage(), new double[96], 48);
-    Optimizer optimizer = setup.withoutDecay().optimizer(layer).build();
+    // A step that is a tenth of the weights' own size would soon take them past any float.
+    double rate = setup.spec().needsWholeTensors() ? 1e-3 : 0.1;
+    Optimizer optimizer = setup.withoutDecay().optimizer(layer).learningRate(rate).build();
     layer.fillGradient(gradient);
     for (int step = 0; step < 1000; step++) {
       optimizer.step();

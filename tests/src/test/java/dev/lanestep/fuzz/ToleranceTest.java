@@ -67,6 +67,7 @@ class ToleranceTest {
         switch (option.kind) {
           case FRACTION, EPSILON -> Stream.of(nudged(row.number(option), 0));
           case AMOUNT -> Stream.of(nudged(row.number(option), 5e-3));
+          case EXPONENT, THRESHOLD -> Stream.of(row.number(option) * 1.01);
           case FLAG -> Stream.of(!row.flag(option));
           case PLACEMENT ->
               Arrays.stream(EpsilonPlacement.values()).filter(other -> other != row.placement());

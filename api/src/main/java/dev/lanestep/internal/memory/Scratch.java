@@ -13,12 +13,14 @@ public final class Scratch {
   private final ElementType type;
   private final Memory[] arrays = new Memory[SLOTS];
   private final Memory[] windows = new Memory[SLOTS];
+  private final Memory[][] lists = new Memory[Form.MAX_OPERANDS][];
   private double[] numbers = {};
 
   public Scratch(ElementType type) {
     this.type = type;
     Arrays.fill(arrays, Memory.allocate(type, 0));
     Arrays.setAll(windows, slot -> windowOn(arrays[slot]));
+    Arrays.setAll(lists, before -> new Memory[before + 1]);
   }
 
   /** Makes an array at least this long. */
@@ -47,6 +49,18 @@ public final class Scratch {
   public Memory window(int slot, int at) {
     windows[slot].start = -at;
     return windows[slot];
+  }
+
+  /** Some operands and then one more, in a list that the next call may reuse. */
+  public Memory[] after(Memory[] operands, Memory last) {
+    Memory[] list = lists[operands.length];
+    for (int i = 0; i < list.length; i++) {
+      Memory operand = i < operands.length ? operands[i] : last;
+      if (list[i] != operand) { // Under G1, storing a reference is not free.
+        list[i] = operand;
+      }
+    }
+    return list;
   }
 
   /** Doubles whatever the type, for results such as norms. */

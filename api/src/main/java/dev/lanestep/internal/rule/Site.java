@@ -66,6 +66,9 @@ public interface Site {
   /** For a task: the norm of one of the {@link Chunks} of the first {@code length} values. */
   double normOfChunk(Memory values, int chunk, int length, Tiles tiles);
 
+  /** Tells the norm of the weights' move, if that can be large beside a small rate and gradient. */
+  void noteMove(double norm);
+
   /** The norm of a whole, from the norms of its parts. */
   double combine(double[] norms, int from, int to);
 }

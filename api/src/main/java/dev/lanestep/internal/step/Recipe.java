@@ -67,6 +67,13 @@ public final class Recipe {
     return state;
   }
 
+  /** Any thread may call it, as it only ever sets the flag. */
+  void noteMove(double norm) {
+    if (!(norm < HARMLESS_MOVE)) {
+      mayHaveOverflowed = true;
+    }
+  }
+
   /** Notes a step. A norm that was not measured is NaN. */
   void noteStep(double rate, double norm) {
     mayHaveOverflowed |=

@@ -89,7 +89,9 @@ final class StagedGroup extends StepGroup implements Workers.Job {
     long wholeWork = 0;
     for (int i = 0; i < work.length; i++) {
       Tensor tensor = own.get(i);
-      plan.reserveTiles(tensor, sites.all.length);
+      // Scratch memory may follow the state among a loop's operands.
+      sites.workers.reserve(
+          sites.all.length, tensor.weights.type, tensor.weights.length, tensor.state.length + 1);
       boolean isSmall = tensor.weights.length <= LONGEST_WHOLE && work[i] <= total / threads / 4;
       if (isSmall || sites.workers.threadsFor(work[i]) == 1) {
         if (wholeWork >= batches.size() * (total / threads / TASKS_PER_THREAD)) {

@@ -185,6 +185,11 @@ final class ThreadSite implements Site, Workers.Job {
   }
 
   @Override
+  public void noteMove(double norm) {
+    group.recipe.noteMove(norm);
+  }
+
+  @Override
   public double combine(double[] each, int from, int to) {
     return Norms.combine(each, from, to);
   }

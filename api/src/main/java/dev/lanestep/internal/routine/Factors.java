@@ -1,0 +1,157 @@
+package dev.lanestep.internal.routine;
+
+import dev.lanestep.internal.backend.Loop;
+import dev.lanestep.internal.memory.Memory;
+import dev.lanestep.internal.memory.Scratch;
+import dev.lanestep.internal.memory.Tiles;
+import dev.lanestep.internal.rule.Site;
+import dev.lanestep.internal.rule.Stage;
+import dev.lanestep.kernel.Late;
+import dev.lanestep.kernel.Step;
+import dev.lanestep.kernel.derived.AddScaledStep;
+import dev.lanestep.kernel.derived.MarginsStep;
+import dev.lanestep.kernel.derived.OuterStep;
+
+/**
+ * Adafactor's estimate for matrices. It advances the mean squares of rows and columns, and turns
+ * them into factors whose product is the inverse root of an element's variance.
+ */
+final class Factors {
+  /** The slot of each thread's block. */
+  static final int BLOCK = 0;
+
+  // The tensor's slots, which hold sums and then factors. Each band has a set of columns.
+  private static final int ROWS = 0;
+  private static final int COLUMNS = 1;
+
+  /** What {@code Margins} needs behind a block. */
+  private static final int SPARE = 16;
+
+  /** With gradients divided by this, even 2^31 squares at their limit have a finite sum. */
+  private static final double HEADROOM = 4;
+
+  // Loops are warmed up on their first step, and rows of this shape take every path.
+  private static final Step MARGINS = new MarginsStep(late(2), late(149));
+  private static final Step OUTER = new OuterStep(late(2), late(149));
+
+  private final Site site;
+  private final Blocks blocks;
+  private final double share;
+  private final double epsilon;
+  private final Late height = new Late();
+  private final Late width = new Late();
+  private final Step margins = new MarginsStep(height, width);
+  private final Step outer = new OuterStep(height, width);
+  private final Loop marginsLoop;
+  private final Loop outerLoop;
+  private final Stage copy;
+  private final Memory[] rows = new Memory[1];
+  private final Blocks.Visitor sumBlock = this::sumBlock;
+  private final Site.Task sum;
+  private final Site.Task fold = this::fold;
+
+  /** {@code share} is that of the new squares in the means. */
+  Factors(Site site, Blocks blocks, double gain, double share, double epsilon) {
+    this.site = site;
+    this.blocks = blocks;
+    this.share = share;
+    this.epsilon = epsilon;
+    marginsLoop = Loop.of(MARGINS, site.weights().type.form);
+    outerLoop = Loop.of(OUTER, site.weights().type.form);
+    copy =
+        site.stage(
+            new AddScaledStep(false, 0, gain / HEADROOM),
+            site.scratch().array(ROWS),
+            site.gradient());
+    sum = (from, to, local, tiles) -> blocks.visit(from, to, sumBlock, local, tiles);
+  }
+
+  private static Late late(int value) {
+    Late late = new Late();
+    late.value = value;
+    return late;
+  }
+
+  void reserve() {
+    site.reserveLocal(BLOCK, Math.min(site.weights().length, Blocks.SIZE) + SPARE);
+    if (!blocks.isVector) {
+      site.scratch().reserve(ROWS, blocks.rows());
+      site.scratch().reserve(COLUMNS, blocks.bands * blocks.columns());
+    }
+  }
+
+  /** Reads the gradient, and advances the state. */
+  void advance() {
+    height.value = blocks.height;
+    width.value = blocks.width;
+    rows[0] = site.scratch().array(ROWS);
+    rows[0].clear(0, blocks.rows());
+    site.scratch().array(COLUMNS).clear(0, blocks.bands * blocks.columns());
+    site.share(blocks.parts, 2L * site.weights().length, sum);
+    site.share(blocks.matrices, 30 * ((long) blocks.rows() + blocks.columns()), fold);
+  }
+
+  /** Writes the factors of a block to the start of a thread's array. */
+  void fill(Scratch local, int count, int row, int column) {
+    Object columns = site.scratch().array(COLUMNS).base;
+    outerLoop.run(outer, local.array(BLOCK).base, 0, columns, column, rows, row, count);
+  }
+
+  private void sumBlock(
+      int part, int at, int count, int row, int column, Scratch local, Tiles tiles) {
+    Memory block = local.array(BLOCK);
+    Object columns = site.scratch().array(COLUMNS).base;
+    int inBand = part % blocks.bands * blocks.columns() + column;
+    copy.run(block, 0, site.gradient(), at, Memory.NONE, count, tiles);
+    marginsLoop.run(margins, block.base, 0, columns, inBand, rows, row, count);
+  }
+
+  /** Turns the sums of some matrices into state and factors. The factor of a 0 is infinite. */
+  private void fold(int from, int to, Scratch local, Tiles tiles) {
+    Object rowSums = rows[0].base;
+    Object columnSums = site.scratch().array(COLUMNS).base;
+    Memory rowState = site.state()[0];
+    Memory columnState = site.state()[1];
+    double ofRow = HEADROOM * HEADROOM * share / blocks.width;
+    double ofColumn = HEADROOM * HEADROOM * share / blocks.height;
+    for (int band = 1; band < blocks.bands; band++) {
+      for (int j = from * blocks.width; j < to * blocks.width; j++) {
+        double other = get(columnSums, band * blocks.columns() + j);
+        set(columnSums, j, get(columnSums, j) + other);
+      }
+    }
+    for (int matrix = from; matrix < to; matrix++) {
+      double total = 0;
+      for (int i = matrix * blocks.height; i < (matrix + 1) * blocks.height; i++) {
+        double mean = average(rowState, i, ofRow * get(rowSums, i));
+        set(rowSums, i, 1 / Math.sqrt(mean));
+        total += mean;
+      }
+      double root = Math.sqrt(Math.max(total / blocks.height, epsilon));
+      for (int j = matrix * blocks.width; j < (matrix + 1) * blocks.width; j++) {
+        double mean = average(columnState, j, ofColumn * get(columnSums, j));
+        set(columnSums, j, root / Math.sqrt(mean));
+      }
+    }
+  }
+
+  /** Adds a term to an element of state, and flushes it if it is subnormal. */
+  private double average(Memory state, int at, double term) {
+    double mean = (1 - share) * get(state.base, at) + term;
+    double flushed = mean < state.type.minNormal ? 0 : mean;
+    set(state.base, at, flushed);
+    return flushed;
+  }
+
+  private static double get(Object array, int at) {
+    return array instanceof float[] floats ? floats[at] : ((double[]) array)[at];
+  }
+
+  private static void set(Object array, int at, double value) {
+    if (array instanceof float[] floats) {
+      floats[at] = (float) value;
+    } else {
+      ((double[]) array)[at] = value;
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** The steps of the rules that work on whole tensors. */
+package dev.lanestep.internal.routine;
