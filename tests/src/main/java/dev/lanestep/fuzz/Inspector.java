@@ -34,17 +34,17 @@ final class Inspector {
       Tensor tensor = tensors.get(t);
       ReferenceTensor expected = reference.tensor(t);
       settle(tensor, "weight", tensor.weights().read(), expected.weights(), afterStep);
+      long steps = driver.stepCount(t).orElse(expected.steps());
+      if (steps != expected.steps()) {
+        throw new Mismatch(
+            "count", tensor.spec().name() + " took " + expected.steps() + " steps, not " + steps);
+      }
       for (String name : expected.stateNames()) {
         driver
             .state(t, name)
             .ifPresent(state -> settle(tensor, name, state, expected.state(name), afterStep));
       }
       checkGradient(t, expected);
-      long steps = driver.stepCount(t).orElse(expected.steps());
-      if (steps != expected.steps()) {
-        throw new Mismatch(
-            "count", tensor.spec().name() + " took " + expected.steps() + " steps, not " + steps);
-      }
     }
     if (!memory.sentinelsAreIntact()) {
       throw new Mismatch("sentinel", "memory beside a slice was written");

@@ -18,6 +18,7 @@ import dev.lanestep.internal.memory.ElementType;
 import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.memory.Tiles;
+import dev.lanestep.kernel.derived.ApproachStep;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
@@ -119,8 +120,8 @@ class DerivedKernelsTest {
       for (int i = 0; i < operands; i++) {
         inputs.add(i < 2 ? samples.signed() : samples.nonNegative());
       }
-      // The second operand is the gradient, unless the loop writes it.
-      flags = !step.writes(1) ? variant.flags : 0;
+      // The second operand is the gradient, unless the loop writes it or only averages.
+      flags = !step.writes(1) && !(step instanceof ApproachStep) ? variant.flags : 0;
       List<Memory> memory = memory();
       loop = Loop.of(step, flags | Loop.layout(memory.get(0), second(memory), state(memory)));
       tiles.reserve(type, ROOM, inputs.size());
