@@ -30,6 +30,7 @@ final class CheckpointIndex implements Header.Visitor {
           SavedRun.SCALE,
           SavedRun.SCHEDULE_START,
           SavedRun.RATE_SCALE,
+          SavedRun.STATE_PRECISION,
           SavedRun.MAY_HAVE_OVERFLOWED,
           SavedRun.AVERAGE_DECAY);
   private static final List<String> COMMON_ROLES =

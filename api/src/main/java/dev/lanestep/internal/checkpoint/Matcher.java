@@ -1,5 +1,6 @@
 package dev.lanestep.internal.checkpoint;
 
+import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.rule.Options;
 import dev.lanestep.internal.rule.RateHistory;
@@ -72,10 +73,11 @@ final class Matcher {
       SavedArray array = SavedArray.state(member, place, state[place]);
       Placed placed = state(array);
       arrays.add(placed);
-      if (placed.dtype != array.dtype()) {
+      String inFile = precision(placed.dtype, header.hasInt8State());
+      String here = precision(array.dtype(), member.recipe.encoding == Encoding.INT8);
+      if (!inFile.equals(here)) {
         differences.add(
-            "the state is %s in the file, and is converted to %s"
-                .formatted(placed.dtype, array.dtype()));
+            "the state is %s in the file, and is converted to %s".formatted(inFile, here));
       }
     }
     Average average = average(member, arrays);
@@ -87,6 +89,10 @@ final class Matcher {
     }
     differences.stream().distinct().forEach(difference -> changes.add(member, difference));
     return new Match(member, saved, state, header.history(member, saved), average, arrays);
+  }
+
+  private static String precision(Dtype dtype, boolean int8) {
+    return int8 && dtype == Dtype.BF16 ? Encoding.INT8.name() : dtype.name();
   }
 
   private List<String> compareRules(Member member, SavedParameter saved)

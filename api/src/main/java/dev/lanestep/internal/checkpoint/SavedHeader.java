@@ -4,6 +4,7 @@ import static dev.lanestep.internal.checkpoint.SavedArray.ACCUMULATED_ROWS;
 import static dev.lanestep.internal.checkpoint.SavedArray.ACCUMULATOR;
 
 import dev.lanestep.internal.checkpoint.SavedRun.Pending;
+import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.rule.RateHistory;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
@@ -51,15 +52,24 @@ public final class SavedHeader {
     return !first;
   }
 
+  /** Whether its BF16 state holds the values of 8-bit state. */
+  boolean hasInt8State() {
+    return Encoding.INT8.name().equals(index.find(SavedRun.STATE_PRECISION));
+  }
+
   SavedRun run() throws IOException {
     for (String key :
         List.of(
             SavedRun.SCALE,
             SavedRun.SCHEDULE_START,
             SavedRun.RATE_SCALE,
+            SavedRun.STATE_PRECISION,
             SavedRun.MAY_HAVE_OVERFLOWED,
             SavedRun.AVERAGE_DECAY)) {
       checkAbsentIf(first, key);
+    }
+    if (index.find(SavedRun.STATE_PRECISION) != null && !hasInt8State()) {
+      throw index.invalid(SavedRun.STATE_PRECISION);
     }
     boolean accumulating = index.flag(SavedRun.ACCUMULATING);
     double unit = index.amount(SavedRun.UNIT);

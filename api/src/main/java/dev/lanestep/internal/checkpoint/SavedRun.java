@@ -22,6 +22,7 @@ record SavedRun(
   static final String SCHEDULE_START = "schedule_start";
   static final String RATE_SCALE = "rate_scale";
   static final String MAY_HAVE_OVERFLOWED = "may_have_overflowed";
+  static final String STATE_PRECISION = "state_precision";
   static final String AVERAGE_DECAY = "average_decay";
 
   /** The micro-batches that wait for a step; {@code total} is 0 if there are none. */

@@ -8,11 +8,6 @@ public enum Encoding {
   BFLOAT16,
   INT8;
 
-  /** So many arrays of zeros, none of them in 8 bits. */
-  public Memory[] allocate(String parameter, int count, ElementType type, int length) {
-    return allocate(parameter, type, length, new boolean[count]);
-  }
-
   /** Arrays of zeros for a parameter, given for each whether it may become negative. */
   public Memory[] allocate(String parameter, ElementType type, int length, boolean... signed) {
     int count = signed.length;

@@ -50,9 +50,13 @@ public final class Recipe {
     formula.checkSuits(name, weights.type, encoding);
     List<State> declared = formula.state();
     int encoded = (int) declared.stream().takeWhile(State::mayBeCompact).count();
+    boolean[] signed = new boolean[encoded];
+    for (int i = 0; i < encoded; i++) {
+      signed[i] = declared.get(i).growth() == State.Growth.LINEAR;
+    }
     Memory[] state =
         Arrays.copyOf(
-            encoding.allocate(name, encoded, weights.type, weights.length), declared.size());
+            encoding.allocate(name, weights.type, weights.length, signed), declared.size());
     for (int i = 0; i < state.length; i++) {
       State array = declared.get(i);
       if (i >= encoded) {
