@@ -6,6 +6,7 @@ import dev.lanestep.Parameter;
 import dev.lanestep.minimize.Result.Reason;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** One run of a minimizer. */
 final class Descent {
@@ -21,8 +22,6 @@ final class Descent {
    */
   private static final int STEPS_PER_POINT_CHECK = 16;
 
-  private static final double DEFAULT_TOLERANCE = 1e-6;
-
   private final Minimizer settings;
   private final StallDetector stalls;
   private final double[] x;
@@ -30,24 +29,19 @@ final class Descent {
   private final Stepper stepper;
   private long steps;
 
-  /** NaN until the gradient at the start has settled the default. */
-  private double tolerance;
+  /** Null until the first gradient. */
+  private @Nullable Tolerance tolerance;
 
   /** The point at its last check, for hyperparameters so wild that it overflows before the next. */
   private final double[] checked;
 
   private long checkedSteps;
 
-  /** The component of the gradient that last failed the tolerance. */
-  private int steep;
-
   Descent(Minimizer settings, Stepper.Factory steppers, double[] start) {
     this.settings = settings;
     this.stalls = new StallDetector(settings);
-    this.tolerance = settings.tolerance.orElse(Double.NaN);
     this.x = Objects.requireNonNull(start, "start").clone();
-    double norm = Gradients.norm(x);
-    Require.that(norm <= RUNAWAY, "the norm of the start must be finite and at most 1e140", norm);
+    checkStart(x);
     this.gradient = new double[x.length];
     Optimizer.Builder optimizer =
         Optimizer.builder(settings.rule)
@@ -62,7 +56,7 @@ final class Descent {
         settings.maxSteps);
     this.checked = x.clone();
     this.checkedSteps = steps;
-    if (steps > 0 && Double.isNaN(tolerance)) { // A resumed run keeps the tolerance of its start.
+    if (steps > 0 && settings.tolerance.isEmpty()) { // A resumed run keeps its start's tolerance.
       System.arraycopy(start, 0, x, 0, x.length);
       stepper.evaluateWhole();
       settleTolerance();
@@ -93,8 +87,7 @@ final class Descent {
         if (!stepper.evaluateWhole()) {
           return Reason.DIVERGED;
         }
-        settleTolerance();
-        if (isFlat()) {
+        if (settleTolerance().isMetBy(gradient)) {
           return Reason.CONVERGED;
         }
       }
@@ -125,23 +118,18 @@ final class Descent {
     }
   }
 
-  /** Scales the default to the gradient at the start. If that is 0, only zeros are under it. */
-  private void settleTolerance() {
-    if (Double.isNaN(tolerance)) {
+  /** The first gradient that it sees sets the default. */
+  private Tolerance settleTolerance() {
+    if (tolerance == null) {
       double steepest = Arrays.stream(gradient).map(Math::abs).max().orElse(0);
-      tolerance = Math.max(Double.MIN_VALUE, DEFAULT_TOLERANCE * (steepest < 1 ? steepest : 1));
+      tolerance = new Tolerance(settings.tolerance, steepest);
     }
+    return tolerance;
   }
 
-  /** A steep component tends to stay steep, so a search that starts there seldom reads another. */
-  private boolean isFlat() {
-    for (int seen = 0; seen < gradient.length; seen++) {
-      if (!(Math.abs(gradient[steep]) < tolerance)) {
-        return false;
-      }
-      steep = steep + 1 == gradient.length ? 0 : steep + 1;
-    }
-    return true;
+  static void checkStart(double[] start) {
+    double norm = Gradients.norm(start);
+    Require.that(norm <= RUNAWAY, "the norm of the start must be finite and at most 1e140", norm);
   }
 
   static boolean isBounded(double[] values) {

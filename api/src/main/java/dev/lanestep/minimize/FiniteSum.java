@@ -26,6 +26,23 @@ public record FiniteSum(int size, Terms terms) {
     void addGradient(int example, double[] x, double[] sum);
   }
 
+  /** Terms that give their values too, as {@link Lbfgs} needs. */
+  @FunctionalInterface
+  public interface TermsWithValues extends Terms {
+    /** As {@link #addGradient}, and returns the term's value. */
+    double evaluate(int example, double[] x, double[] sum);
+
+    @Override
+    default void addGradient(int example, double[] x, double[] sum) {
+      evaluate(example, x, sum);
+    }
+  }
+
+  /** A sum for {@link Lbfgs} as well as for a {@link Minimizer}. */
+  public static FiniteSum withValues(int size, TermsWithValues terms) {
+    return new FiniteSum(size, terms);
+  }
+
   /** Refuses a sum without terms. */
   public FiniteSum {
     Require.that(size >= 1, "a finite sum's size must be at least 1", size);

@@ -6,7 +6,8 @@ import java.util.Objects;
 import java.util.OptionalDouble;
 
 /**
- * Follows a rule downhill until the gradient is flat.
+ * Follows a rule downhill until the gradient is flat. It suits gradients that are noisy or sampled;
+ * where a function and its gradient are exact, {@link Lbfgs} takes far fewer steps.
  *
  * <pre>{@code
  * Result result = Minimizer.of(Adam.defaults(), 0.01)
@@ -52,11 +53,7 @@ public final class Minimizer {
    * no such test, and a sampled run never evaluates the full gradient.
    */
   public Minimizer withTolerance(double tolerance) {
-    Require.that(
-        tolerance >= 0 && Double.isFinite(tolerance),
-        "the tolerance must be finite and not negative",
-        tolerance);
-    return new Minimizer(rule, schedule, OptionalDouble.of(tolerance), maxSteps, progress);
+    return new Minimizer(rule, schedule, Tolerance.checked(tolerance), maxSteps, progress);
   }
 
   boolean testsGradient() {
@@ -104,5 +101,12 @@ public final class Minimizer {
    */
   public Result run(Stepper.Factory steppers, double[] start) {
     return new Descent(this, Objects.requireNonNull(steppers, "steppers"), start).run();
+  }
+
+  /** The settings that an optimizer's checkpoint does not hold, in the same words in every JVM. */
+  @Override
+  public String toString() {
+    return "Minimizer[first rate: %s, tolerance: %s, step limit: %s]"
+        .formatted(schedule.rate(0), Tolerance.describe(tolerance), maxSteps);
   }
 }

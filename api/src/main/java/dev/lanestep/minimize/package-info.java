@@ -1,6 +1,7 @@
 /**
  * Minimization and root finding for callers who have a function and no training loop. Start at
- * {@link dev.lanestep.minimize.Minimizer}.
+ * {@link dev.lanestep.minimize.Lbfgs}, or with noisy gradients at {@link
+ * dev.lanestep.minimize.Minimizer}.
  */
 @NullMarked
 package dev.lanestep.minimize;

@@ -118,6 +118,7 @@ final class Rosenbrock implements Runnable {
       case CONVERGED -> "converged";
       case DIVERGED -> "diverged";
       case STALLED -> "stalled";
+      case LINE_SEARCH_FAILED -> "line search failed";
       case STEP_LIMIT, STOPPED -> "still going";
     };
   }

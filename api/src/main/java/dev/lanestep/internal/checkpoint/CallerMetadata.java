@@ -22,7 +22,7 @@ import java.util.TreeMap;
  * any key and any value survives, and none meets a limit of the header or a key of ours.
  */
 public final class CallerMetadata {
-  static final String SERIES = "metadata";
+  private static final String SERIES = "metadata";
 
   private static final int PIECE_CHARS = 4000;
   private static final int MAX_PIECES = 500;
@@ -33,7 +33,7 @@ public final class CallerMetadata {
   private final Map<Integer, String> pieces = new TreeMap<>();
 
   /** The pieces to be written, which do not depend on the order of the map. */
-  static List<String> pieces(Map<String, String> metadata) throws IOException {
+  public static List<String> pieces(Map<String, String> metadata) throws IOException {
     Map<String, String> sorted = new TreeMap<>();
     metadata.forEach(
         (key, value) ->
@@ -63,6 +63,13 @@ public final class CallerMetadata {
       pieces.add(text.substring(at, Math.min(text.length(), at + PIECE_CHARS)));
     }
     return pieces;
+  }
+
+  /** Writes pieces as fields of a header's metadata. */
+  public static void write(JsonGenerator json, List<String> pieces) throws IOException {
+    for (int i = 0; i < pieces.size(); i++) {
+      json.writeStringField(Keys.numbered(SERIES, i), pieces.get(i));
+    }
   }
 
   /** Pieces that no others take more room than. */

@@ -146,9 +146,7 @@ public final class CheckpointWriter {
     write(json, SavedRun.UNIT, run.pending().unit());
     write(json, SavedRun.TOTAL, run.pending().total());
     write(json, SavedRun.SCALE, run.pending().scale());
-    for (int i = 0; i < callers.size(); i++) {
-      write(json, Keys.numbered(CallerMetadata.SERIES, i), callers.get(i));
-    }
+    CallerMetadata.write(json, callers);
     for (Map.Entry<Options, Integer> rule : rules.entrySet()) {
       String key = Keys.numbered(SavedParameter.RULES, rule.getValue());
       write(json, key, RuleJson.write(rule.getKey()));
