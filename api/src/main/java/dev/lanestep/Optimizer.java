@@ -198,6 +198,18 @@ public final class Optimizer {
     return turns.read(() -> member(parameter).copyOfState(name));
   }
 
+  /**
+   * Puts the averaged weights in the parameters, until the result is closed: those of {@link
+   * Builder#averageWeights}, or else {@link ScheduleFreeAdamW}'s. Meanwhile steps, micro-batches
+   * and loads are refused, {@link Weights#save} exports them, and checkpoints keep the training
+   * weights.
+   *
+   * @throws IllegalStateException if this optimizer averages nothing
+   */
+  public AveragedWeights useAveragedWeights() {
+    return new AveragedWeights(training.evaluation, locks);
+  }
+
   /** As {@link #save(Path, Map)}, without metadata. */
   public void save(Path path) throws IOException {
     save(path, Map.of());
@@ -341,6 +353,12 @@ public final class Optimizer {
     /** Says how state is stored; by default, {@link StatePrecision#FULL}. */
     public Builder statePrecision(StatePrecision precision) {
       settings.encoding = Objects.requireNonNull(precision, "precision").encoding;
+      return this;
+    }
+
+    /** Keeps a moving average of the weights. The decay is at least 0 and below 1. */
+    public Builder averageWeights(double decay) {
+      settings.averageDecay = decay;
       return this;
     }
 

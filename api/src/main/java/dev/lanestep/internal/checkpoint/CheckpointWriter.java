@@ -4,11 +4,13 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.lanestep.internal.checkpoint.SavedRun.Pending;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.rule.Options;
+import dev.lanestep.internal.rule.RateHistory;
 import dev.lanestep.internal.safetensors.AtomicFile;
 import dev.lanestep.internal.safetensors.Dtype;
 import dev.lanestep.internal.safetensors.Header;
 import dev.lanestep.internal.safetensors.SafetensorsWriter;
 import dev.lanestep.internal.safetensors.SafetensorsWriter.Described;
+import dev.lanestep.internal.step.Average;
 import dev.lanestep.internal.step.Member;
 import dev.lanestep.internal.step.Training;
 import java.io.IOException;
@@ -24,13 +26,16 @@ public final class CheckpointWriter {
   /** More than a parameter adds to the header for each character of its longest key. */
   private static final long BYTES_PER_CHARACTER = 100;
 
+  private final Training training;
   private final SavedRun run;
+  private final Map<Member, RateHistory> histories = new LinkedHashMap<>();
   private final Map<Options, Integer> rules = new LinkedHashMap<>();
   private final Map<Member, SavedParameter> parameters = new LinkedHashMap<>();
   private final Map<Dtype, PackedSums> sums = new EnumMap<>(Dtype.class);
   private final List<Described> tensors = new ArrayList<>();
 
-  private CheckpointWriter(SavedRun run) {
+  private CheckpointWriter(Training training, SavedRun run) {
+    this.training = training;
     this.run = run;
   }
 
@@ -40,14 +45,23 @@ public final class CheckpointWriter {
     training.checkWhole();
     training.model.checkReachable();
     try {
-      CheckpointWriter writer = new CheckpointWriter(SavedRun.of(training));
+      CheckpointWriter writer = new CheckpointWriter(training, SavedRun.of(training));
       for (Member member : training.model.members) {
         long steps = training.model.steps(member);
         boolean hasRows =
             writer.run.isPending() && !member.isFrozen() && SavedArray.width(member) > 0;
         int rows = hasRows ? SavedArray.sparseSum(member).touched() : 0;
         writer.add(
-            member, steps, member.isFrozen(), steps > 0 ? member.state() : Memory.NONE, rows);
+            member,
+            steps,
+            member.isFrozen(),
+            steps > 0 ? member.state() : Memory.NONE,
+            rows,
+            training.model.history(member));
+        Average average = member.tensor.average;
+        if (average != null) {
+          writer.tensors.addAll(SavedArray.average(member, average.values, average.upTo));
+        }
       }
       SafetensorsWriter<Described> file = writer.layOut(CallerMetadata.pieces(metadata));
       Divergence divergence = new Divergence(training.model.members, skips);
@@ -80,13 +94,23 @@ public final class CheckpointWriter {
     double longest = Double.MIN_NORMAL; // No other number has more characters.
     Pending pending = new Pending(false, longest, longest, longest);
     var writer =
-        new CheckpointWriter(new SavedRun(Long.MAX_VALUE, Long.MAX_VALUE, longest, true, pending));
+        new CheckpointWriter(
+            training, new SavedRun(Long.MAX_VALUE, Long.MAX_VALUE, longest, true, pending));
     for (Member member : members) {
       Memory weights = member.tensor.weights; // No array of state is longer.
       Memory[] state =
           member.recipe.formula.state().stream().map(s -> weights).toArray(Memory[]::new);
       int width = SavedArray.width(member);
-      writer.add(member, Long.MAX_VALUE, false, state, width == 0 ? 0 : weights.length / width);
+      writer.add(
+          member,
+          Long.MAX_VALUE,
+          false,
+          state,
+          width == 0 ? 0 : weights.length / width,
+          new RateHistory(longest, longest));
+      if (training.averaging != null) {
+        writer.tensors.addAll(SavedArray.average(member, weights, weights));
+      }
     }
     try {
       writer.layOut(CallerMetadata.longestPieces());
@@ -105,8 +129,13 @@ public final class CheckpointWriter {
     return new IOException(what + ": " + (plain ? cause.getMessage() : cause), cause);
   }
 
-  private void add(Member member, long steps, boolean frozen, Memory[] state, int rows) {
-    tensors.add(SavedArray.weights(member));
+  private void add(
+      Member member, long steps, boolean frozen, Memory[] state, int rows, RateHistory history) {
+    Memory weights = training.markOf(member).trainingWeights(member.tensor.weights);
+    tensors.add(SavedArray.of(member, SavedArray.WEIGHTS, weights));
+    if (steps > 0 && member.recipe.formula.ownAverage() != null) {
+      histories.put(member, history);
+    }
     for (int place = 0; place < state.length; place++) {
       tensors.add(SavedArray.state(member, place, state[place]));
     }
@@ -142,6 +171,9 @@ public final class CheckpointWriter {
     if (run.mayHaveOverflowed()) {
       write(json, SavedRun.MAY_HAVE_OVERFLOWED, true);
     }
+    if (training.averaging != null) {
+      write(json, SavedRun.AVERAGE_DECAY, training.averaging.decay);
+    }
     write(json, SavedRun.ACCUMULATING, run.pending().accumulating());
     write(json, SavedRun.UNIT, run.pending().unit());
     write(json, SavedRun.TOTAL, run.pending().total());
@@ -153,6 +185,10 @@ public final class CheckpointWriter {
     }
     for (Map.Entry<Member, SavedParameter> parameter : parameters.entrySet()) {
       write(json, Keys.of(SavedParameter.ROLE, parameter.getKey()), parameter.getValue().line());
+    }
+    for (Map.Entry<Member, RateHistory> past : histories.entrySet()) {
+      write(json, Keys.of(SavedParameter.PEAK_RATE, past.getKey()), past.getValue().peak());
+      write(json, Keys.of(SavedParameter.STEPS_AVERAGED, past.getKey()), past.getValue().count());
     }
   }
 
