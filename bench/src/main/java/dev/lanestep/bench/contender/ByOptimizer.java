@@ -31,7 +31,7 @@ final class ByOptimizer implements Contender {
 
   ByOptimizer(Scenario scenario, Entrant entrant) {
     Work work = scenario.work();
-    Rule rule = scenario.algorithm().rule();
+    Rule rule = (entrant == Entrant.ADAMW ? Algorithm.ADAMW : scenario.algorithm()).rule();
     if (work == Work.SPARSE && rule instanceof Adam adam) {
       rule = adam.withEpsilonPlacement(EpsilonPlacement.BEFORE_CORRECTION); // As SparseAdam has it.
     }
@@ -48,6 +48,9 @@ final class ByOptimizer implements Contender {
     }
     if (entrant == Entrant.CLIP_VALUE) {
       builder.clipValue(WIDE_CLIP);
+    }
+    if (entrant == Entrant.AVERAGED) {
+      builder.averageWeights(0.999);
     }
     model = new Model(scenario, entrant);
     if (entrant == Entrant.GROUPS) {

@@ -23,10 +23,14 @@ public enum Entrant {
   /** A group for each tensor. */
   GROUPS,
   CLIP_VALUE,
+  /** With a moving average of the weights. */
+  AVERAGED,
   /** Every option of the rule that costs arithmetic or state. */
   OPTIONS,
   /** After a gradient and then 2,000 steps of zeros, and still on zeros. */
   AFTER_ZEROS,
+  /** Lanestep's AdamW, whatever the rule. */
+  ADAMW,
   PYTORCH,
   /** Plain Java loops that C2 vectorizes, and a bare vector loop for any norm. */
   LOOP,
@@ -45,9 +49,10 @@ public enum Entrant {
   public boolean enters(Scenario scenario) {
     Work work = scenario.work();
     return switch (this) {
-      case LANESTEP -> true;
+      case LANESTEP, AVERAGED, ADAMW -> true;
       case PYTORCH -> work != Work.CHECKED;
-      case UPDATER, AFTER_ZEROS, ROWS64, ROWS8 -> work == Work.BARE || work == Work.CHECKED;
+      case UPDATER -> AFTER_ZEROS.enters(scenario) && scenario.algorithm().suitsAnUpdater();
+      case AFTER_ZEROS, ROWS64, ROWS8 -> work == Work.BARE || work == Work.CHECKED;
       default -> work != Work.DOUBLE && work != Work.SPARSE;
     };
   }
@@ -55,16 +60,17 @@ public enum Entrant {
   /** Whether this one's time is worth stating as a multiple of the other's. */
   public boolean isMeasuredBy(Entrant other) {
     return switch (this) {
-      case PYTORCH, LOOP, CEILING, TRAINER_LOOP -> false;
+      case ADAMW, PYTORCH, LOOP, CEILING, TRAINER_LOOP -> false;
       case TRAINER -> other == TRAINER_LOOP;
-      default -> other != this && EnumSet.of(LANESTEP, PYTORCH, LOOP, CEILING).contains(other);
+      default ->
+          other != this && EnumSet.of(LANESTEP, ADAMW, PYTORCH, LOOP, CEILING).contains(other);
     };
   }
 
   /** Whether its weights must agree with the other contenders'. */
   boolean computesTheUpdate() {
     return switch (this) {
-      case OPTIONS, AFTER_ZEROS, CEILING, TRAINER, TRAINER_LOOP -> false;
+      case OPTIONS, AFTER_ZEROS, ADAMW, CEILING, TRAINER, TRAINER_LOOP -> false;
       default -> true;
     };
   }

@@ -32,6 +32,7 @@ final class PlainJava implements Contender {
   private final NAdamShares shares = new NAdamShares();
   private double power1 = 1;
   private double power2 = 1;
+  private long steps;
   private float scale = 1;
   private float rate;
   private float gradientRate;
@@ -49,11 +50,12 @@ final class PlainJava implements Contender {
   }
 
   private Tensor tensor(int n) {
+    float[][] state = new float[algorithm.stateArrays][n];
+    if (algorithm == Algorithm.SCHEDULE_FREE) {
+      state[1] = Data.weights(n);
+    }
     return new Tensor(
-        Data.weights(n),
-        Data.gradients(n),
-        new float[work.microBatches > 0 ? n : 0],
-        new float[algorithm.stateArrays][n]);
+        Data.weights(n), Data.gradients(n), new float[work.microBatches > 0 ? n : 0], state);
   }
 
   @Override
@@ -70,6 +72,7 @@ final class PlainJava implements Contender {
       // The floor keeps the powers from going subnormal, which would slow this peer.
       power1 = Math.max(power1 * Algorithm.BETA1, 1e-30);
       power2 = Math.max(power2 * Algorithm.BETA2, 1e-30);
+      steps++;
       double root = Math.sqrt(1 - power2);
       rate = (float) (Algorithm.RATE * root / (1 - power1));
       epsilon = (float) (Algorithm.EPSILON * root);
@@ -77,6 +80,13 @@ final class PlainJava implements Contender {
         shares.advance();
         rate = (float) (Algorithm.RATE * root * shares.ofMean);
         gradientRate = (float) (Algorithm.RATE * root * shares.ofGradient * scale);
+      } else if (algorithm == Algorithm.RADAM && steps >= Rectifier.FIRST_STEP) {
+        rate *= (float) Rectifier.of(steps);
+        epsilon = (float) Algorithm.EPSILON;
+      } else if (algorithm == Algorithm.RADAM || algorithm == Algorithm.ADAMAX) {
+        rate = (float) (Algorithm.RATE / (1 - power1));
+      } else if (algorithm == Algorithm.SCHEDULE_FREE) {
+        rate = (float) (Algorithm.RATE * root * scale);
       }
     }
     sweep(this::update);
@@ -118,6 +128,18 @@ final class PlainJava implements Contender {
         case NADAM ->
             PlainLoops.nadam(
                 t.p, g, t.state[0], t.state[1], from, to, scale, rate, gradientRate, epsilon);
+        case RADAM -> {
+          if (steps < Rectifier.FIRST_STEP) {
+            PlainLoops.unrectified(t.p, g, t.state[0], t.state[1], from, to, scale, rate);
+          } else {
+            PlainLoops.adam(t.p, g, t.state[0], t.state[1], from, to, scale, 1, rate, epsilon);
+          }
+        }
+        case ADAMAX -> PlainLoops.adaMax(t.p, g, t.state[0], t.state[1], from, to, scale, rate);
+        case ADADELTA -> PlainLoops.adaDelta(t.p, g, t.state[0], t.state[1], from, to, scale);
+        case SCHEDULE_FREE ->
+            PlainLoops.scheduleFree(
+                t.p, g, t.state[0], t.state[1], from, to, scale, rate, epsilon, 1f / steps);
         case LION -> PlainLoops.lion(t.p, g, t.state[0], from, to, scale);
       }
     }

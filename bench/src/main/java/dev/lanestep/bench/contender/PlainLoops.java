@@ -95,6 +95,68 @@ final class PlainLoops {
     }
   }
 
+  /** RAdam's first steps, which keep the squares without using them. */
+  static void unrectified(
+      float[] p, float[] g, float[] m, float[] v, int from, int to, float scale, float rate) {
+    adam(p, g, m, v, from, to, scale, 1, 0, 1);
+    for (int i = from; i < to; i++) {
+      p[i] -= rate * m[i];
+    }
+  }
+
+  static void adaMax(
+      float[] p, float[] g, float[] m, float[] u, int from, int to, float scale, float rate) {
+    float gain = (float) (1 - Algorithm.BETA1) * scale;
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      float mean = (float) Algorithm.BETA1 * m[i] + gain * x;
+      float peak = Math.max((float) Algorithm.BETA2 * u[i], Math.abs(scale * x) + EPSILON);
+      m[i] = mean;
+      u[i] = peak;
+      p[i] -= rate * mean / peak;
+    }
+  }
+
+  static void adaDelta(float[] p, float[] g, float[] v, float[] a, int from, int to, float scale) {
+    float decay = (float) Algorithm.ADADELTA_DECAY;
+    float epsilon = (float) Algorithm.ADADELTA_EPSILON;
+    for (int i = from; i < to; i++) {
+      float x = scale * g[i];
+      float square = decay * v[i] + (1 - decay) * x * x;
+      float before = a[i];
+      float move = x * (float) Math.sqrt((before + epsilon) / (square + epsilon));
+      v[i] = square;
+      a[i] = decay * before + (1 - decay) * move * move;
+      p[i] -= RATE * move;
+    }
+  }
+
+  /** Takes the rate and epsilon with the correction folded in, and the step's share. */
+  static void scheduleFree(
+      float[] p,
+      float[] g,
+      float[] v,
+      float[] z,
+      int from,
+      int to,
+      float scale,
+      float rate,
+      float epsilon,
+      float share) {
+    float gain = (float) (1 - Algorithm.BETA2) * scale * scale;
+    float following = 1 - (float) Algorithm.BETA1 * (1 - share);
+    for (int i = from; i < to; i++) {
+      float x = g[i];
+      float square = (float) Algorithm.BETA2 * v[i] + gain * x * x;
+      float move = rate * x / ((float) Math.sqrt(square) + epsilon);
+      float iterate = z[i];
+      float weight = p[i];
+      v[i] = square;
+      z[i] = iterate - move;
+      p[i] = weight - (share * (weight - iterate) + following * move);
+    }
+  }
+
   /** Takes the sign by scaling and clamping, as C2 on JDK 17 does not vectorize Math.signum. */
   static void lion(float[] p, float[] g, float[] m, int from, int to, float scale) {
     float gain1 = (float) (1 - Algorithm.BETA1) * scale;

@@ -62,6 +62,7 @@ final class TorchDense implements Contender {
     // The fused kernels divide by this as they go, which saves the peer a pass.
     IValue divisor =
         work.microBatches > 0 ? new IValue(Torch.tensor(new float[] {work.microBatches})) : none;
+    TorchPasses passes = new TorchPasses(weights, consumed, () -> steps, work.microBatches);
     return switch (algorithm) {
       case SGD ->
           Torch.operator(
@@ -127,6 +128,10 @@ final class TorchDense implements Contender {
               divisor,
               none);
       case NADAM -> nadam(counts, divisor);
+      case RADAM -> passes.radam();
+      case ADAMAX -> passes.adaMax();
+      case ADADELTA -> passes.adaDelta();
+      case SCHEDULE_FREE -> passes.scheduleFree();
       case LION -> lion();
     };
   }

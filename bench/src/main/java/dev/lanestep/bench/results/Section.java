@@ -1,6 +1,8 @@
 package dev.lanestep.bench.results;
 
+import static dev.lanestep.bench.contender.Entrant.ADAMW;
 import static dev.lanestep.bench.contender.Entrant.AFTER_ZEROS;
+import static dev.lanestep.bench.contender.Entrant.AVERAGED;
 import static dev.lanestep.bench.contender.Entrant.BFLOAT16;
 import static dev.lanestep.bench.contender.Entrant.BIG_ENDIAN;
 import static dev.lanestep.bench.contender.Entrant.BUFFERS;
@@ -21,6 +23,7 @@ import dev.lanestep.bench.contender.Entrant;
 import dev.lanestep.bench.contender.Trainer;
 import dev.lanestep.bench.jvm.Jvm;
 import dev.lanestep.bench.scenario.Algorithm;
+import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.timing.Cliffs;
 import dev.lanestep.bench.timing.Contest;
 import dev.lanestep.bench.timing.Match;
@@ -141,6 +144,8 @@ public enum Section {
                   "",
                   matches("checked/momentum,adamw/30011,8000009/1,2", LANESTEP, LOOP),
                   matches("checked/adamw/30011/1", LANESTEP, AFTER_ZEROS),
+                  matches("checked/adamw/30011,8000009/1", LANESTEP, AVERAGED),
+                  matches("checked/schedule_free/30011,8000009/1", LANESTEP, ADAMW),
                   matches("accumulate4/adamw/30011,8000009/1,2", LANESTEP, LOOP),
                   matches("bare/adamw/400x777,3000x96/1,2", LANESTEP, GROUPS, LOOP),
                   matches("bare,checked/adamw/16/1", LANESTEP, UPDATER, LOOP)));
@@ -176,6 +181,8 @@ public enum Section {
     for (String part : pattern.split("/", -1)) {
       ids = ids.flatMap(id -> Stream.of(part.split(",", -1)).map(choice -> id + "/" + choice));
     }
-    return ids.map(id -> Match.of(id.substring(1), entrants)).toList();
+    return ids.map(id -> Scenario.parse(id.substring(1)))
+        .map(each -> new Match(each, Stream.of(entrants).filter(e -> e.enters(each)).toList()))
+        .toList();
   }
 }

@@ -1,12 +1,16 @@
 package dev.lanestep.bench.scenario;
 
+import dev.lanestep.AdaDelta;
 import dev.lanestep.AdaGrad;
+import dev.lanestep.AdaMax;
 import dev.lanestep.Adam;
 import dev.lanestep.AdamW;
 import dev.lanestep.Lion;
 import dev.lanestep.NAdam;
+import dev.lanestep.RAdam;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
+import dev.lanestep.ScheduleFreeAdamW;
 import dev.lanestep.Sgd;
 
 /** The rules that are timed, with their default hyperparameters. */
@@ -18,6 +22,10 @@ public enum Algorithm {
   ADAM(2),
   ADAMW(2),
   NADAM(2),
+  RADAM(2),
+  ADAMAX(2),
+  ADADELTA(2),
+  SCHEDULE_FREE(2),
   LION(1);
 
   public static final double RATE = 1e-3;
@@ -28,6 +36,8 @@ public enum Algorithm {
   public static final double RHO = 0.99;
   public static final double EPSILON = 1e-8;
   public static final double ADAGRAD_EPSILON = 1e-10;
+  public static final double ADADELTA_DECAY = 0.9;
+  public static final double ADADELTA_EPSILON = 1e-6;
 
   public final int stateArrays;
 
@@ -39,6 +49,10 @@ public enum Algorithm {
     return this == ADAMW ? 0.01 : 0;
   }
 
+  public boolean suitsAnUpdater() {
+    return this != SCHEDULE_FREE;
+  }
+
   public Rule rule() {
     return switch (this) {
       case SGD -> Sgd.defaults();
@@ -48,6 +62,10 @@ public enum Algorithm {
       case ADAM -> Adam.defaults();
       case ADAMW -> AdamW.defaults();
       case NADAM -> NAdam.defaults();
+      case RADAM -> RAdam.defaults();
+      case ADAMAX -> AdaMax.defaults();
+      case ADADELTA -> AdaDelta.defaults();
+      case SCHEDULE_FREE -> ScheduleFreeAdamW.defaults();
       case LION -> Lion.defaults();
     };
   }
