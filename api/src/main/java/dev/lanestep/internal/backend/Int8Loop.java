@@ -5,17 +5,24 @@ import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.memory.Tiles;
 import dev.lanestep.kernel.Adjustments;
 import dev.lanestep.kernel.Form;
+import dev.lanestep.kernel.Int8;
+import dev.lanestep.kernel.Kernel;
 import dev.lanestep.kernel.Step;
 import dev.lanestep.kernel.derived.Int8CodecStep;
 import org.jspecify.annotations.Nullable;
 
-/** A loop on 8-bit state: the loop on bfloat16, between unpacking and packing a window. */
-final class Int8Loop implements Int8Window.Codec {
+/**
+ * A loop on 8-bit state: the loop on bfloat16, between unpacking and packing a window. Windows are
+ * so short that choosing a kernel for each call would cost a sixth, so this goes straight to them.
+ */
+final class Int8Loop {
   /** These kinds have {@link WarmUp} make arrays of ints. */
   private static final long ON_INTS = Form.operand(0, Form.PAIRED) | Form.operand(1, Form.PAIRED);
 
   private final Loop unpacking = Loop.of(new Int8CodecStep(false, 0), ON_INTS);
   private final Loop packing = Loop.of(new Int8CodecStep(true, 0), ON_INTS);
+  private final Int8Window.Codec plainCodec = codec(false);
+  private final Int8Window.Codec inspectingCodec = codec(true);
   private final Loop inBfloat16;
 
   private Int8Loop(Loop inBfloat16) {
@@ -44,13 +51,36 @@ final class Int8Loop implements Int8Window.Codec {
       Tiles tiles) {
     Int8Window window = tiles.window();
     Memory[] unpacked = window.inPlaceOf(state);
+    boolean inspects = packing.isDue(count);
     for (int done = 0, n; done < count; done += n) {
-      n = window.open(state[0], at + done, count - done, this);
-      inBfloat16.run(
-          step, adjustments, first, at + done, second, secondAt + done, unpacked, n, tiles);
-      if (step.writes(2)) {
-        window.close(state[0], adjustments.step(), this);
+      Int8Window.Codec codec = inspects ? inspectingCodec : plainCodec;
+      n = window.open(state[0], at + done, count - done, codec);
+      Kernel lanes = inBfloat16.vector;
+      if (lanes == null) {
+        inBfloat16.run(
+            step, adjustments, first, at + done, second, secondAt + done, unpacked, n, tiles);
+      } else {
+        try {
+          inBfloat16.runVector(
+              lanes,
+              inspects,
+              step,
+              adjustments,
+              first.base,
+              first.start + at + done,
+              second.base,
+              second.start + secondAt + done,
+              unpacked,
+              at + done,
+              n);
+        } catch (Throwable e) {
+          throw Loop.unchecked(e);
+        }
       }
+      if (step.writes(2)) {
+        window.close(state[0], adjustments.step(), codec);
+      }
+      inspects &= at + done < Int8.HEAD; // One window is enough, but the head is no vector's work.
     }
     for (int i = 1; i < state.length; i++) {
       if (unpacked[i] == state[i]) {
@@ -59,8 +89,30 @@ final class Int8Loop implements Int8Window.Codec {
     }
   }
 
-  @Override
-  public void run(Int8CodecStep step, int[] packed, int packedAt, int[] words, int at, int count) {
-    (step.packs() ? packing : unpacking).run(step, packed, packedAt, words, at, count);
+  private Int8Window.Codec codec(boolean inspects) {
+    return (step, packed, packedAt, words, at, count) -> {
+      Loop loop = step.packs() ? packing : unpacking;
+      Kernel lanes = loop.vector;
+      if (lanes == null) {
+        loop.run(step, packed, packedAt, words, at, count);
+        return;
+      }
+      try {
+        loop.runVector(
+            lanes,
+            inspects,
+            step,
+            Adjustments.NONE,
+            packed,
+            packedAt,
+            words,
+            at,
+            Memory.NONE,
+            0,
+            count);
+      } catch (Throwable e) {
+        throw Loop.unchecked(e);
+      }
+    };
   }
 }

@@ -279,7 +279,7 @@ public final class Loop {
   }
 
   /** If it {@code inspects}, a kernel that allocates is found to have lost its compiled code. */
-  private double runVector(
+  double runVector(
       Kernel lanes,
       boolean inspects,
       Step step,
@@ -315,7 +315,7 @@ public final class Loop {
   }
 
   /** By chance, as a counter would be a line of cache that all threads write. */
-  private boolean isDue(int count) {
+  boolean isDue(int count) {
     return warmUp.isPending()
         && (ThreadLocalRandom.current().nextInt() & (ELEMENTS_PER_INSPECTION - 1)) < count;
   }

@@ -2,6 +2,7 @@ package dev.lanestep.internal.checkpoint;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.lanestep.internal.checkpoint.SavedRun.Pending;
+import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.rule.Options;
 import dev.lanestep.internal.rule.RateHistory;
@@ -173,6 +174,9 @@ public final class CheckpointWriter {
     }
     if (training.averaging != null) {
       write(json, SavedRun.AVERAGE_DECAY, training.averaging.decay);
+    }
+    if (parameters.keySet().stream().anyMatch(member -> member.recipe.encoding == Encoding.INT8)) {
+      write(json, SavedRun.STATE_PRECISION, Encoding.INT8);
     }
     write(json, SavedRun.ACCUMULATING, run.pending().accumulating());
     write(json, SavedRun.UNIT, run.pending().unit());
