@@ -35,7 +35,7 @@ final class CheckpointRun {
   private final RowGradient<float[]> rows = RowGradient.ofFloats(ROWS, WIDTH);
   private final RowGradient<double[]> preciseRows = RowGradient.ofDoubles(ROWS, WIDTH);
   final List<Parameter> parameters = new ArrayList<>();
-  private final Parameter lateParameter = Parameter.of("late", late, lateGradient);
+  private final Parameter lateParameter;
 
   CheckpointRun(Rule rule, StatePrecision precision, int denseLength) {
     this(rule, precision, denseLength, false, builder -> builder);
@@ -52,11 +52,14 @@ final class CheckpointRun {
     boolean matrices = rule.formula().hasStages();
     Parameter first = Parameter.of("dense", dense, denseGradient);
     parameters.add(matrices ? first.withShape(denseLength / WIDTH, WIDTH) : first);
-    parameters.add(Parameter.of("empty", new float[0], new float[0]));
+    UnaryOperator<Parameter> shaped =
+        each -> rule instanceof Muon ? each.withShape(1, each.length()) : each;
+    parameters.add(shaped.apply(Parameter.of("empty", new float[0], new float[0])));
+    lateParameter = shaped.apply(Parameter.of("late", late, lateGradient));
     parameters.add(lateParameter);
     parameters.add(Parameter.ofRows("table", table, rows));
     if (precision == StatePrecision.FULL) {
-      parameters.add(Parameter.of("precise", precise, preciseGradient));
+      parameters.add(shaped.apply(Parameter.of("precise", precise, preciseGradient)));
       parameters.add(Parameter.ofRows("precise table", preciseTable, preciseRows));
     }
     List<Parameter> order = new ArrayList<>(parameters);

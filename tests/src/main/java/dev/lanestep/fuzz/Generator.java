@@ -1,6 +1,7 @@
 package dev.lanestep.fuzz;
 
 import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Muon.RateAdjustment;
 import dev.lanestep.NonFinite;
 import dev.lanestep.StatePrecision;
 import dev.lanestep.reference.Option;
@@ -126,6 +127,8 @@ final class Generator {
       case AMOUNT -> Dice.pick(random, 0.0, 1e-4, 0.1, 2.0);
       case EXPONENT -> Dice.pick(random, 0.0, -0.1, -0.5, -1.0, -30.0);
       case THRESHOLD -> Dice.pick(random, 1.0, 1.1, 2.0, 1e6);
+      case COUNT -> random.nextInt(1, 8);
+      case ADJUSTMENT -> Dice.pick(random, RateAdjustment.values());
       case EPSILON ->
           random.nextInt(4) == 0
               ? Dice.pick(random, 1e-30, 1e-18, 1e-16)

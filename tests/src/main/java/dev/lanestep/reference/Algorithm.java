@@ -3,6 +3,8 @@ package dev.lanestep.reference;
 import static dev.lanestep.EpsilonPlacement.BEFORE_CORRECTION;
 import static dev.lanestep.EpsilonPlacement.INSIDE_ROOT;
 import static dev.lanestep.EpsilonPlacement.OUTSIDE_ROOT;
+import static dev.lanestep.Muon.RateAdjustment.MATCH_RMS_ADAMW;
+import static dev.lanestep.Muon.RateAdjustment.ORIGINAL;
 import static dev.lanestep.reference.Option.AMS_GRAD;
 import static dev.lanestep.reference.Option.AVERAGED_MOMENTUM;
 import static dev.lanestep.reference.Option.BETA1;
@@ -17,10 +19,12 @@ import static dev.lanestep.reference.Option.EPSILON;
 import static dev.lanestep.reference.Option.EPSILON1;
 import static dev.lanestep.reference.Option.EPSILON2;
 import static dev.lanestep.reference.Option.INITIAL_ACCUMULATOR;
+import static dev.lanestep.reference.Option.ITERATIONS;
 import static dev.lanestep.reference.Option.MOMENTUM;
 import static dev.lanestep.reference.Option.MOMENTUM_DECAY;
 import static dev.lanestep.reference.Option.NESTEROV;
 import static dev.lanestep.reference.Option.PLACEMENT;
+import static dev.lanestep.reference.Option.RATE_ADJUSTMENT;
 import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
 import static dev.lanestep.reference.Option.SIMPLE_CORRECTION;
 import static dev.lanestep.reference.Option.WEIGHT_DECAY;
@@ -33,6 +37,7 @@ import dev.lanestep.Adam;
 import dev.lanestep.AdamW;
 import dev.lanestep.Lamb;
 import dev.lanestep.Lion;
+import dev.lanestep.Muon;
 import dev.lanestep.NAdam;
 import dev.lanestep.NaturalGradient;
 import dev.lanestep.RAdam;
@@ -165,7 +170,15 @@ public enum Algorithm {
           CLIP_THRESHOLD,
           1.1,
           WEIGHT_DECAY,
-          0.1));
+          0.1)),
+  MUON(
+      Muon.defaults(),
+      MuonFormula::new,
+      union(
+          Map.of(MOMENTUM, 0.95, NESTEROV, true, EPSILON, 1e-7, WEIGHT_DECAY, 0.1),
+          Map.of(ITERATIONS, 5, RATE_ADJUSTMENT, ORIGINAL)),
+      Map.of(NESTEROV, false, ITERATIONS, 2, EPSILON, 1e-3, WEIGHT_DECAY, 0.0),
+      Map.of(MOMENTUM, 0.8, RATE_ADJUSTMENT, MATCH_RMS_ADAMW, WEIGHT_DECAY, 0.3));
 
   private final Rule libraryDefaults;
   private final Function<RuleSpec, Formula> formula;

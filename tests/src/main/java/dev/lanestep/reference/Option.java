@@ -1,6 +1,7 @@
 package dev.lanestep.reference;
 
 import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Muon.RateAdjustment;
 import dev.lanestep.Rule;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,8 @@ public enum Option {
   EPSILON1("epsilon1", Kind.AMOUNT),
   EPSILON2("epsilon2", Kind.AMOUNT),
   CLIP_THRESHOLD("clipThreshold", Kind.THRESHOLD),
+  ITERATIONS("iterations", Kind.COUNT),
+  RATE_ADJUSTMENT("rateAdjustment", Kind.ADJUSTMENT),
   WEIGHT_DECAY("weightDecay", Kind.AMOUNT),
   DECOUPLED_WEIGHT_DECAY("decoupledWeightDecay", Kind.FLAG, WEIGHT_DECAY);
 
@@ -41,6 +44,10 @@ public enum Option {
     EXPONENT(double.class),
     /** A {@code Double}, at least 1. */
     THRESHOLD(double.class),
+    /** An {@code Integer}, at least 1. */
+    COUNT(int.class),
+    /** A {@link RateAdjustment}. */
+    ADJUSTMENT(RateAdjustment.class),
     /** A {@code Boolean}. */
     FLAG(boolean.class),
     /** An {@link EpsilonPlacement}. */

@@ -40,7 +40,7 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
 
   /** Whether the options go together. */
   public boolean isConsistent() {
-    if (flag(Option.NESTEROV)) {
+    if (algorithm == Algorithm.SGD && flag(Option.NESTEROV)) {
       return number(Option.MOMENTUM) > 0 && !flag(Option.AVERAGED_MOMENTUM);
     }
     return changed.get(Option.PLACEMENT) != EpsilonPlacement.BEFORE_CORRECTION || has(Option.BETA2);
@@ -125,7 +125,8 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     return algorithm.formula(this);
   }
 
-  Object value(Option option) {
+  /** The value of any option. */
+  public Object value(Option option) {
     return Objects.requireNonNull(
         changed.getOrDefault(option, algorithm.options().get(option)),
         () -> algorithm + " has no " + option);

@@ -20,4 +20,12 @@ public final class RuleTable {
   public static List<Rule> rules() {
     return ROWS.stream().map(RuleSpec::rule).toList();
   }
+
+  /** Those of them that take a parameter without a shape. */
+  public static List<Rule> rulesForVectors() {
+    return ROWS.stream()
+        .filter(row -> row.algorithm() != Algorithm.MUON)
+        .map(RuleSpec::rule)
+        .toList();
+  }
 }

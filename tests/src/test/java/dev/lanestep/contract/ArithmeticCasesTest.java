@@ -16,6 +16,7 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
+import dev.lanestep.reference.Algorithm;
 import dev.lanestep.reference.Option;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
@@ -27,6 +28,8 @@ class ArithmeticCasesTest {
   @Test
   void neitherBodyNorTailOfALoopIsLeftOut() {
     Setup.forEach(
+        setup ->
+            setup.spec().algorithm() != Algorithm.MUON, // Whose rows each round in their own way.
         setup -> {
           for (int length : new int[] {7, 8, 9, 65}) {
             Layer layer = new Layer("w", setup.storage(), filled(length, 1));

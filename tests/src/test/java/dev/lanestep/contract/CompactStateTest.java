@@ -129,7 +129,7 @@ class CompactStateTest {
           Optimizer.builder(new Setup(spec, storage).withoutDecay().spec().rule())
               .learningRate(step -> step < STEPS - WINDOW ? 0 : 1e-3)
               .statePrecision(storage.precision())
-              .add(Parameter.of("w", weights, gradient))
+              .add(Parameter.of("w", weights, gradient).withShape(1, LENGTH))
               .build();
     }
 

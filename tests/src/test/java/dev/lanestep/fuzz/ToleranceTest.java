@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Muon.RateAdjustment;
 import dev.lanestep.StatePrecision;
 import dev.lanestep.StepResult;
 import dev.lanestep.reference.Option;
@@ -42,8 +43,11 @@ class ToleranceTest {
   @ParameterizedTest
   @MethodSource("rows")
   void anUpdateThatIsOffInItsLastDigitsFails(RuleSpec row) {
-    assertFails(scenario(row, Precision.FLOAT, StatePrecision.FULL), withRateOffBy(1e-5));
-    assertFails(scenario(row, Precision.DOUBLE, StatePrecision.FULL), withRateOffBy(1e-12));
+    // Muon's five iterations amplify roundings 485 times. Its row with two is held to the usual.
+    double scale =
+        row.has(Option.ITERATIONS) && (Integer) row.value(Option.ITERATIONS) > 2 ? 1_000 : 1;
+    assertFails(scenario(row, Precision.FLOAT, StatePrecision.FULL), withRateOffBy(1e-5 * scale));
+    assertFails(scenario(row, Precision.DOUBLE, StatePrecision.FULL), withRateOffBy(1e-12 * scale));
     if (row.allowsBfloat16()) {
       assertFails(scenario(row, Precision.FLOAT, StatePrecision.BFLOAT16), withRateOffBy(1e-2));
     }
@@ -68,6 +72,9 @@ class ToleranceTest {
           case FRACTION, EPSILON -> Stream.of(nudged(row.number(option), 0));
           case AMOUNT -> Stream.of(nudged(row.number(option), 5e-3));
           case EXPONENT, THRESHOLD -> Stream.of(row.number(option) * 1.01);
+          case COUNT -> Stream.of((Integer) row.value(option) + 1);
+          case ADJUSTMENT ->
+              Arrays.stream(RateAdjustment.values()).filter(other -> other != row.value(option));
           case FLAG -> Stream.of(!row.flag(option));
           case PLACEMENT ->
               Arrays.stream(EpsilonPlacement.values()).filter(other -> other != row.placement());

@@ -85,7 +85,7 @@ final class DivergenceTest {
 
   /** The minimizer turns the optimizer's own check off, so its limit must be the stricter. */
   @ParameterizedTest
-  @MethodSource("dev.lanestep.reference.RuleTable#rules")
+  @MethodSource("dev.lanestep.reference.RuleTable#rulesForVectors")
   void theLargestGradientAllowedIsSafeForEveryRule(Rule rule) {
     double[] x = {0};
     Optimizer checked =

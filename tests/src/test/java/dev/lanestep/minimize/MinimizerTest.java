@@ -27,7 +27,7 @@ final class MinimizerTest {
   private static final Minimizer HALVING = Minimizer.of(Sgd.defaults(), 0.5);
 
   @ParameterizedTest
-  @MethodSource("dev.lanestep.reference.RuleTable#rules")
+  @MethodSource("dev.lanestep.reference.RuleTable#rulesForVectors")
   void takesTheSameStepsAsAnOptimizer(Rule rule) {
     double[] start = {1, -2, 3, 0.5, 0, 7, -4, 2, 9};
     Schedule schedule = Schedule.cosine(0.1, 0.01, 30);

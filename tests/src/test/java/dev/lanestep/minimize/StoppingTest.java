@@ -58,7 +58,7 @@ final class StoppingTest {
   }
 
   @ParameterizedTest
-  @MethodSource("dev.lanestep.reference.RuleTable#rules")
+  @MethodSource("dev.lanestep.reference.RuleTable#rulesForVectors")
   void aRunWhoseScheduleHasEndedStopsWhereItWouldHaveStayed(Rule rule) {
     Schedule cosine = Schedule.cosine(1e-3, 0, 100);
     double[] start = {5};

@@ -36,7 +36,7 @@ class Bfloat16StatisticsTest {
     Run(Rule rule, StatePrecision precision, int length) {
       weights = new float[length];
       gradient = new float[length];
-      parameter = Parameter.of("p", weights, gradient);
+      parameter = Parameter.of("p", weights, gradient).withShape(1, weights.length);
       optimizer =
           Optimizer.builder(rule)
               .learningRate(1e-3)

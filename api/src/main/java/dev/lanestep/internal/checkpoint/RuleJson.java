@@ -27,6 +27,7 @@ final class RuleJson {
           "biasCorrection",
           "simpleCorrection",
           "decoupledWeightDecay",
+          "rateAdjustment",
           "epsilonPlacement");
 
   private RuleJson() {}
@@ -99,8 +100,8 @@ final class RuleJson {
 
   /** An option as JSON holds it. Adding 0 makes the two zeros equal. */
   private static Object plain(@Nullable Object value) {
-    if (value instanceof Double number) {
-      return number + 0.0;
+    if (value instanceof Number number) {
+      return number.doubleValue() + 0.0;
     }
     return value instanceof Boolean ? value : String.valueOf(value);
   }
