@@ -7,6 +7,7 @@ import ai.djl.nn.SymbolBlock;
 import ai.djl.training.DefaultTrainingConfig;
 import ai.djl.training.Trainer;
 import ai.djl.training.TrainingConfig;
+import dev.lanestep.AveragedWeights;
 import dev.lanestep.LoadReport;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
@@ -112,6 +113,30 @@ public final class LanestepTrainer extends Trainer {
   /** As {@link Optimizer#restartSchedule}. */
   public synchronized void restartSchedule() {
     bound().optimizer.restartSchedule();
+  }
+
+  /**
+   * As {@link Optimizer#useAveragedWeights}: the model has the averaged weights until the result is
+   * closed. Running statistics stay those of training.
+   */
+  public synchronized Averaged useAveragedWeights() {
+    BoundModel model = read();
+    AveragedWeights averaged = model.optimizer.useAveragedWeights();
+    model.write();
+    return () -> {
+      synchronized (this) {
+        model.read();
+        averaged.close();
+        model.write();
+      }
+    };
+  }
+
+  /** While this is open, a model holds its averaged weights. */
+  public interface Averaged extends AutoCloseable {
+    /** Puts the training weights back, bit for bit. */
+    @Override
+    void close();
   }
 
   /** As {@link #save(Path, Map)}, without metadata. */

@@ -1,5 +1,6 @@
 package dev.lanestep.djl;
 
+import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -19,11 +20,14 @@ import ai.djl.training.TrainingConfig;
 import ai.djl.training.initializer.Initializer;
 import ai.djl.training.listener.TrainingListenerAdapter;
 import ai.djl.training.tracker.Tracker;
+import dev.lanestep.Adafactor;
 import dev.lanestep.AdamW;
 import dev.lanestep.EpsilonPlacement;
+import dev.lanestep.Muon;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
+import dev.lanestep.ParameterGroup;
 import dev.lanestep.Sgd;
 import dev.lanestep.StatePrecision;
 import java.io.IOException;
@@ -135,7 +139,20 @@ final class TrainerTest extends WithTrainers {
     return Stream.of(
         described("AdamW", ADAM_W),
         described("a schedule", all -> ADAM_W.apply(all).learningRate(step -> 0.2 / (5 + step))),
-        described("bfloat16", all -> ADAM_W.apply(all).statePrecision(StatePrecision.BFLOAT16)));
+        described("bfloat16", all -> ADAM_W.apply(all).statePrecision(StatePrecision.BFLOAT16)),
+        described("8 bits", all -> ADAM_W.apply(all).statePrecision(StatePrecision.INT8)),
+        described("averaging", all -> ADAM_W.apply(all).averageWeights(0.9)),
+        described(
+            "Adafactor", all -> Optimizer.builder(Adafactor.defaults()).learningRate(0.1).add(all)),
+        described("Muon", TrainerTest::muonForMatrices));
+  }
+
+  private static Optimizer.Builder muonForMatrices(List<Parameter> all) {
+    var isMatrix = all.stream().collect(partitioningBy(each -> each.shape().length > 1));
+    return Optimizer.builder(Muon.defaults())
+        .learningRate(0.02)
+        .add(isMatrix.get(true))
+        .add(ParameterGroup.of(isMatrix.get(false)).withRule(AdamW.defaults()));
   }
 
   private static Arguments described(String name, Description description) {
@@ -156,6 +173,33 @@ final class TrainerTest extends WithTrainers {
     resumed.train(30);
     assertSameWeights(resumed, whole);
     assertThat(resumed.heldOutAccuracy()).isEqualTo(whole.heldOutAccuracy()).isGreaterThan(0.8);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void lendsTheModelItsAveragedWeights(boolean haveMoved) {
+    Network network = network(all -> ADAM_W.apply(all).averageWeights(0.5), Network.convNet());
+    network.train();
+    double[] first = Network.values(network.array(0));
+    if (haveMoved) {
+      network.array(0).set(network.array(0).toFloatArray());
+    }
+    network.train();
+    double[] second = Network.values(network.array(0));
+    double[] runningMean = Network.values(network.array(4));
+    double[] trained = network.weights();
+
+    LanestepTrainer.Averaged averaged = network.lanestep().useAveragedWeights();
+    double[] mean =
+        IntStream.range(0, first.length).mapToDouble(i -> (first[i] + second[i]) / 2).toArray();
+    assertThat(Network.values(network.array(0))).containsExactly(mean, within(1e-6));
+    assertThat(Network.values(network.array(4))).containsExactly(runningMean);
+    assertThatIllegalStateException()
+        .isThrownBy(network.trainer::step)
+        .withMessageContaining("averaged");
+    network.parameters().get(1).freeze(true);
+    averaged.close();
+    assertThat(network.weights()).containsExactly(trained);
   }
 
   @Test
