@@ -21,8 +21,7 @@ public final class Agreement {
     for (int c = 1; c < contenders.size(); c++) {
       Entrant entrant = entrants.get(c);
       double[] actual = changes(scenario, contenders.get(c), samples);
-      double tolerance =
-          entrant == Entrant.BFLOAT16 || entrants.get(0) == Entrant.BFLOAT16 ? 1e-2 : 1e-3;
+      double tolerance = Math.max(entrant.tolerance(), entrants.get(0).tolerance());
       for (int i = 0; i < samples.length && comparable && entrant.computesTheUpdate(); i++) {
         if (!(Math.abs(actual[i] - expected[i]) < tolerance * Math.abs(expected[i]))) {
           throw new IllegalStateException(

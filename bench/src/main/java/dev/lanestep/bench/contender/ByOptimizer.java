@@ -13,7 +13,6 @@ import dev.lanestep.ParameterGroup;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
-import dev.lanestep.StatePrecision;
 import dev.lanestep.bench.scenario.Algorithm;
 import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.scenario.Work;
@@ -39,8 +38,7 @@ final class ByOptimizer implements Contender {
         Optimizer.builder(entrant == Entrant.OPTIONS ? withEveryOption(rule) : rule)
             .learningRate(Algorithm.RATE)
             .onNonFinite(work.takesNorm() ? NonFinite.FAIL : NonFinite.UNCHECKED)
-            .statePrecision(
-                entrant == Entrant.BFLOAT16 ? StatePrecision.BFLOAT16 : StatePrecision.FULL)
+            .statePrecision(entrant.precision())
             .zeroGradients(work == Work.WHOLE || work == Work.SPARSE)
             .threads(scenario.threads());
     if (work == Work.WHOLE) {

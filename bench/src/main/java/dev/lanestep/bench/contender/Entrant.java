@@ -1,5 +1,6 @@
 package dev.lanestep.bench.contender;
 
+import dev.lanestep.StatePrecision;
 import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.scenario.Work;
 import java.util.EnumSet;
@@ -12,6 +13,7 @@ public enum Entrant {
   /** A call of an updater for each tensor. */
   UPDATER,
   BFLOAT16,
+  INT8,
   /** Direct buffers in the order of x86 and Arm. */
   BUFFERS,
   BIG_ENDIAN,
@@ -65,6 +67,19 @@ public enum Entrant {
       default ->
           other != this && EnumSet.of(LANESTEP, ADAMW, PYTORCH, LOOP, CEILING).contains(other);
     };
+  }
+
+  StatePrecision precision() {
+    return switch (this) {
+      case BFLOAT16 -> StatePrecision.BFLOAT16;
+      case INT8 -> StatePrecision.INT8;
+      default -> StatePrecision.FULL;
+    };
+  }
+
+  /** How far rounding its state may move an update, as a share of that. */
+  double tolerance() {
+    return this == INT8 ? 0.15 : this == BFLOAT16 ? 1e-2 : 1e-3;
   }
 
   /** Whether its weights must agree with the other contenders'. */

@@ -9,6 +9,7 @@ import static dev.lanestep.bench.contender.Entrant.BUFFERS;
 import static dev.lanestep.bench.contender.Entrant.CEILING;
 import static dev.lanestep.bench.contender.Entrant.CLIP_VALUE;
 import static dev.lanestep.bench.contender.Entrant.GROUPS;
+import static dev.lanestep.bench.contender.Entrant.INT8;
 import static dev.lanestep.bench.contender.Entrant.LANESTEP;
 import static dev.lanestep.bench.contender.Entrant.LOOP;
 import static dev.lanestep.bench.contender.Entrant.PYTORCH;
@@ -128,6 +129,7 @@ public enum Section {
                       "whole/adamw/30011,262144,1000003,4000037,resnet50,gpt2/1,2",
                       LANESTEP,
                       BFLOAT16,
+                      INT8,
                       PYTORCH,
                       CEILING)));
       case PEERS ->
@@ -166,6 +168,7 @@ public enum Section {
                       CLIP_VALUE,
                       BUFFERS,
                       BFLOAT16,
+                      INT8,
                       LOOP)));
       case WIDTHS ->
           List.of(
