@@ -8,6 +8,7 @@ import com.github.javaparser.ast.type.ClassOrInterfaceType;
 import com.github.javaparser.ast.type.PrimitiveType;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** Derives the step and the two kernels of {@code Int8Codec}, whose vectors are all of ints. */
@@ -103,7 +104,10 @@ final class Codec {
       case "or" -> Syntax.expression("(%s | (%s))", receiver, first);
       case "lanewise" ->
           Syntax.expression(
-              "(%s %s (%s))", receiver, OPERATORS.get(first.toString()), call.getArgument(1));
+              "(%s %s (%s))",
+              receiver,
+              Objects.requireNonNull(OPERATORS.get(first.toString())),
+              call.getArgument(1));
       default -> Scalars.scalar(call);
     };
   }
