@@ -82,7 +82,7 @@ public final class ScheduleFreeAdamW extends Rule {
               now.gain() * now.rate * rootOfCorrection,
               decay != 0,
               now.rate * decay,
-              share,
+              1 - share,
               1 - beta1 * (1 - share));
         };
     return new Formula(options, loop)

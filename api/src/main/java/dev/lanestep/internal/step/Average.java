@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
  * A part that a step leaves out costs nothing then, and catches up when it is next needed.
  */
 public final class Average {
-  /** So many chunks are updated and then averaged, while their weights are in cache. */
-  private static final int CHUNKS_AT_ONCE = 1;
-
   public final Memory values;
 
   /** For each part, the optimizer's step count when it last caught up. */
@@ -93,12 +90,11 @@ public final class Average {
       updateRows(table, group, tiles);
       return;
     }
-    for (int chunk = from, next; chunk < to; chunk = next) {
-      next = Math.min(to, chunk + CHUNKS_AT_ONCE);
+    for (int chunk = from; chunk < to; chunk++) { // Each is averaged while it is in cache.
       int at = source.start(chunk);
-      int count = source.start(next) - at;
+      int count = source.start(chunk + 1) - at;
       catchUp(arrears[0], values, at, count, tiles);
-      source.update(tensor, chunk, next, group, tiles);
+      source.update(tensor, chunk, chunk + 1, group, tiles);
       if (!group.recipe.formula.hasStages()) {
         following().run(values, at, tensor.weights, at, Memory.NONE, count, tiles);
       }

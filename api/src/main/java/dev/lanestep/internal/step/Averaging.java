@@ -50,9 +50,19 @@ public final class Averaging {
     return steps > 0 ? approach(1 - StrictMath.exp(steps * logOfDecay), type) : null;
   }
 
-  /** Gaps below 2^26 times the smallest normal number vanish beside the dust. */
+  /**
+   * Moves values by a share of at most 1. What is kept and what is taken sum to exactly 1 in the
+   * type, or an average of equal weights would drift; and neither is 0, or a mask would become NaN.
+   */
   static Step approach(double share, ElementType type) {
-    return new ApproachStep(share, type.minNormal * (type == ElementType.FLOAT ? 0x1p50 : 0x1p79));
+
+    double spacing = type == ElementType.FLOAT ? 0x1p-24 : 0x1p-53;
+    double dust = type.minNormal * 0x1p26 / spacing;
+    if (share < 0) {
+      return new ApproachStep(true, 0, share, dust);
+    }
+    double taken = Math.max(1, Math.rint(share / spacing)) * spacing;
+    return new ApproachStep(false, Math.max(1 - taken, spacing * spacing), taken, dust);
   }
 
   /** A new array with the same elements. */

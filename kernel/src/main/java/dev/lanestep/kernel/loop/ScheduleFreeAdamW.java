@@ -8,8 +8,8 @@ import static jdk.incubator.vector.FloatVector.fromArray;
 import jdk.incubator.vector.FloatVector;
 
 /**
- * Schedule-free AdamW. The weights go a {@code share} of the way to {@code z}, and follow a part of
- * its move. Minus infinity, a mask, is kept out of both, and so stays what it is.
+ * Schedule-free AdamW. The weights {@code keep} a part of themselves, take the rest from {@code z},
+ * and follow a part of its move. Minus infinity, a mask, stays what it is.
  */
 record ScheduleFreeAdamW(
     float beta2,
@@ -18,10 +18,13 @@ record ScheduleFreeAdamW(
     float rate,
     boolean decays,
     float shrinkage,
-    float share,
+    float keep,
     float following) {
 
   void run(float[] weights, float[] gradients, float[] squares, float[] iterates, int length) {
+    // These sum to 1 once rounded, or the weights would drift. A mask times 0 would be NaN.
+    float kept = keep + 0x1p-100f;
+    float taken = 1f - keep + 0x1p-100f;
     float lowest = -Float.MAX_VALUE;
     for (int i = 0; i < length; i += LANES) {
       FloatVector p = fromArray(SPECIES, weights, i);
@@ -30,14 +33,13 @@ record ScheduleFreeAdamW(
       FloatVector r = g.mul(rootGain);
       FloatVector v = fromArray(SPECIES, squares, i).mul(beta2).add(r.mul(r));
       v.intoArray(squares, i);
-      FloatVector y = HAS_MASKS ? p.blend(lowest, p.lt(lowest)) : p.max(lowest);
-      FloatVector gap = y.sub(HAS_MASKS ? z.blend(lowest, z.lt(lowest)) : z.max(lowest));
       FloatVector move = g.div(v.sqrt().add(epsilon)).mul(rate);
       if (decays) {
-        move = move.add(y.mul(shrinkage));
+        FloatVector finite = HAS_MASKS ? p.blend(lowest, p.lt(lowest)) : p.max(lowest);
+        move = move.add(finite.mul(shrinkage));
       }
       z.sub(move).intoArray(iterates, i);
-      p.sub(gap.mul(share).add(move.mul(following))).intoArray(weights, i);
+      p.mul(kept).sub(move.mul(following).sub(z.mul(taken))).intoArray(weights, i);
     }
   }
 }
