@@ -20,6 +20,11 @@ CLIPPED_AND_ACCUMULATED = {"clipNorm": 0.5, "microBatchSizes": (2, 5, 1)}
 
 # For each rule: Optax's factory, its arrays of state under Lanestep's names, and sets of options.
 RULES = {
+    "ScheduleFreeAdamW": (
+        optax.contrib.schedule_free_adamw,
+        {"exp_avg_sq": "nu", "z": "z"},
+        [{}, {"b1": 0.7, "b2": 0.8, "eps": 1e-3, "weight_decay": 0.1, "weight_lr_power": 1.0}],
+    ),
     "Lion": (
         optax.lion,
         {"exp_avg": "mu"},
@@ -51,7 +56,10 @@ def run(case, inputs):
         if step in (1, 2, len(inputs["rates"])):
             recorded[step] = weights.tolist()
     arrays = {ours: optax.tree.get(state, theirs).tolist() for ours, theirs in state_names.items()}
-    return {"weights": recorded, "state": arrays}
+    result = {"weights": recorded, "state": arrays}
+    if "z" in arrays:
+        result["averaged"] = optax.contrib.schedule_free_eval_params(state, weights).tolist()
+    return result
 
 
 def cases():
@@ -64,6 +72,7 @@ def cases():
 def main():
     inputs = json.loads((FOLDER / "pytorch.jsonl").read_text().splitlines()[0])
     del inputs["torch"]
+    inputs["rates"][:4] = [0.0, 0.01, 0.02, 0.04]  # A warm-up, which weighs the steps unequally.
     inputs = {"optax": optax.__version__} | inputs
     lines = [inputs] + [case | run(case, inputs) for case in cases()]
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)

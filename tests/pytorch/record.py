@@ -8,6 +8,7 @@ import random
 from pathlib import Path
 
 import torch
+from torch.optim import swa_utils
 
 TARGET = Path(__file__).parents[1] / "src/test/resources/dev/lanestep/contract/pytorch.jsonl"
 ROWS, WIDTH = 3, 3  # Nine weights: a vector of eight floats, and a tail.
@@ -124,6 +125,9 @@ def run(case, inputs, dtype):
     sizes = case.get("microBatchSizes", (1,))
     batches = iter(inputs["batches"])
     recorded = {}
+    update = swa_utils.get_ema_multi_avg_fn(case.get("averageWeights", 0.0))
+    model = torch.nn.ParameterList([weights])
+    averaged = swa_utils.AveragedModel(model, multi_avg_fn=update)
     for step, rate in enumerate(inputs["rates"], start=1):
         optimizer.zero_grad()
         for size in sizes:
@@ -137,11 +141,13 @@ def run(case, inputs, dtype):
                 clip(weights, case["clipNorm"])
         optimizer.param_groups[0]["lr"] = rate
         optimizer.step()
+        averaged.update_parameters(model)
         if step in RECORDED_STEPS:
             recorded[step] = numbers(weights)
     state = optimizer.state[weights]
     arrays = {k: numbers(v) for k, v in state.items() if k not in ("step", "mu_product")}
-    return {"weights": recorded, "state": arrays}
+    average = {"averaged": numbers(averaged.module[0])} if "averageWeights" in case else {}
+    return {"weights": recorded, "state": arrays} | average
 
 
 def numbers(tensor):
@@ -159,6 +165,8 @@ def cases():
                 yield plain[-1] | CLIPPED_AND_ACCUMULATED
     for name in ("SGD", "AdamW"):
         yield {"optimizer": name, "options": {}, "sparse": False, "clipNorm": 1.0, "clipGradNorm": True}
+    for name, sparse in (("AdamW", False), ("Adagrad", True)):
+        yield {"optimizer": name, "options": {}, "sparse": sparse, "averageWeights": 0.9}
     for shape in ((ROWS * WIDTH,), (ROWS, 1, WIDTH), (1, ROWS, WIDTH), (ROWS, WIDTH, 1)):
         yield {"optimizer": "Adafactor", "options": {}, "sparse": False, "shape": shape}
 

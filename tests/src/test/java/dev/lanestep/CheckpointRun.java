@@ -64,7 +64,9 @@ final class CheckpointRun {
     }
     List<Parameter> order = new ArrayList<>(parameters);
     List<Parameter> tables =
-        order.stream().filter(each -> matrices && each.name().endsWith("table")).toList();
+        order.stream()
+            .filter(each -> rule.formula().needsAllRows() && each.name().endsWith("table"))
+            .toList();
     order.removeAll(tables);
     if (reversed) {
       Collections.reverse(order);
@@ -81,7 +83,7 @@ final class CheckpointRun {
                 ParameterGroup.of(slice)
                     .withRule(Sgd.defaults().withMomentum(0.5))
                     .withLearningRate(step -> 0.5 / (double) (2 + step)));
-    if (matrices) { // Such a rule takes no sparse rows.
+    if (!tables.isEmpty()) {
       builder.add(ParameterGroup.of(tables).withRule(AdamW.defaults()));
     }
     optimizer = change.apply(builder).build();

@@ -31,6 +31,9 @@ public sealed interface Call extends Serializable {
   /** Freezes a tensor, or unfreezes it if it is frozen. */
   record ToggleFrozen(String tensor) implements Call {}
 
+  /** Uses the averaged weights, and meanwhile tries a step and perhaps saves a checkpoint. */
+  record Evaluate(boolean saves) implements Call {}
+
   /** Saves a checkpoint. */
   record Save() implements Call {}
 

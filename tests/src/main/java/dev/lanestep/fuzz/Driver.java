@@ -118,4 +118,9 @@ public interface Driver {
   default LoadReport loadMatching(Path file) throws IOException {
     throw new UnsupportedOperationException("loadMatching");
   }
+
+  /** For {@link Feature#AVERAGING}: puts the averaged weights in place, until the result is run. */
+  default Runnable useAveragedWeights() {
+    throw new UnsupportedOperationException("useAveragedWeights");
+  }
 }

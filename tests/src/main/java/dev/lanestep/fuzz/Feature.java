@@ -50,5 +50,7 @@ public enum Feature {
   /**
    * With {@link #CHECKPOINTS}: loads with other options, into another model, or of weights alone.
    */
-  FINE_TUNING
+  FINE_TUNING,
+  /** A moving average of the weights, and using that or a rule's own average. */
+  AVERAGING
 }

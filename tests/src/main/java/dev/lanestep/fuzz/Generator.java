@@ -149,7 +149,8 @@ final class Generator {
         uses(Feature.ZEROING),
         uses(Feature.NON_FINITE) ? pick(NonFinite.values()) : NonFinite.FAIL,
         bfloat16 ? StatePrecision.BFLOAT16 : StatePrecision.FULL,
-        uses(Feature.THREADS) ? pick(2, 3, 8) : 1);
+        uses(Feature.THREADS) ? pick(2, 3, 8) : 1,
+        uses(Feature.AVERAGING) && !oneIn(3) ? pick(0.0, 0.3, 0.9, 0.9999) : null);
   }
 
   private TensorSpec tensor(String name, Precision precision, Group group, boolean shapeMatters) {
@@ -272,6 +273,9 @@ final class Generator {
   private void addInterruption(List<TensorSpec> tensors) {
     if (uses(Feature.FREEZING) && oneIn(2)) {
       calls.add(new Call.ToggleFrozen(Dice.pickFrom(random, tensors).name()));
+    }
+    if (uses(Feature.AVERAGING) && oneIn(2)) {
+      calls.add(new Call.Evaluate(uses(Feature.CHECKPOINTS) && oneIn(2)));
     }
     if (uses(Feature.STEERING) && oneIn(2)) {
       calls.add(

@@ -51,6 +51,14 @@ final class Inspector {
     }
   }
 
+  /** Checks the weights while the averaged ones are in use. */
+  void inspectAveragedWeights() {
+    for (int t = 0; t < tensors.size(); t++) {
+      double[] actual = tensors.get(t).weights().read();
+      settle(tensors.get(t), "average", actual, reference.tensor(t).averagedWeights(), true);
+    }
+  }
+
   /** Checks the norm of each tensor, in a step that the reference has yet to take. */
   void inspectNorms(ReferenceOptimizer.Step step) {
     for (int t = 0; t < tensors.size(); t++) {

@@ -101,6 +101,9 @@ class LanestepDriver implements Driver {
             .onNonFinite(settings.onNonFinite())
             .statePrecision(settings.statePrecision())
             .threads(settings.threads());
+    if (settings.averageDecay() != null) {
+      builder.averageWeights(settings.averageDecay());
+    }
     // Only neighbours share a group, so that the parameters keep their order.
     int first = 0;
     for (int next = 1; next <= parameters.size(); next++) {
@@ -151,6 +154,11 @@ class LanestepDriver implements Driver {
   @Override
   public OptionalDouble gradientNorm(int tensor) {
     return OptionalDouble.of(optimizer.gradientNorm(parameters.get(tensor)));
+  }
+
+  @Override
+  public Runnable useAveragedWeights() {
+    return optimizer.useAveragedWeights()::close;
   }
 
   @Override

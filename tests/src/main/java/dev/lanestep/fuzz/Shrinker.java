@@ -55,6 +55,7 @@ final class Shrinker {
             settings.withZeroGradients(false),
             settings.withOnNonFinite(Settings.PLAIN.onNonFinite()),
             settings.withStatePrecision(Settings.PLAIN.statePrecision()),
+            settings.withAverageDecay(null),
             settings.withThreads(1))
         .forEach(plainer -> simpler.add(setup.with(plainer)));
     simpler.add(setup.with(new Rate(setup.rate().initial(), 1)));

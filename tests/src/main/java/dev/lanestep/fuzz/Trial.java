@@ -119,6 +119,8 @@ final class Trial {
     } else if (call instanceof Call.ResetState reset) {
       setup.indexOf(reset.tensor()).ifPresent(driver::resetState);
       setup.indexOf(reset.tensor()).ifPresent(reference::resetState);
+    } else if (call instanceof Call.Evaluate evaluate) {
+      evaluate(evaluate.saves());
     } else if (call instanceof Call.RestartSchedule) {
       driver.restartSchedule();
       reference.restartSchedule();
@@ -130,6 +132,20 @@ final class Trial {
     } else {
       checkpoints.make(call, caller);
     }
+  }
+
+  private void evaluate(boolean saves) throws IOException {
+    if (!reference.averages()) {
+      Outcome.of(driver::useAveragedWeights).mustThrow(IllegalStateException.class);
+      return;
+    }
+    Runnable close = driver.useAveragedWeights();
+    Outcome.of(driver::step).mustThrow(IllegalStateException.class);
+    if (saves) {
+      checkpoints.make(new Call.Save(), Caller.PLAINLY);
+    }
+    inspector.inspectAveragedWeights();
+    close.run();
   }
 
   private void setWeights(Call.SetWeights call) {

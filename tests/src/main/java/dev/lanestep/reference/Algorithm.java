@@ -26,6 +26,7 @@ import static dev.lanestep.reference.Option.NESTEROV;
 import static dev.lanestep.reference.Option.PLACEMENT;
 import static dev.lanestep.reference.Option.RATE_ADJUSTMENT;
 import static dev.lanestep.reference.Option.RATE_IN_MOMENTUM;
+import static dev.lanestep.reference.Option.RATE_POWER;
 import static dev.lanestep.reference.Option.SIMPLE_CORRECTION;
 import static dev.lanestep.reference.Option.WEIGHT_DECAY;
 
@@ -43,6 +44,7 @@ import dev.lanestep.NaturalGradient;
 import dev.lanestep.RAdam;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
+import dev.lanestep.ScheduleFreeAdamW;
 import dev.lanestep.Sgd;
 import java.util.HashMap;
 import java.util.List;
@@ -178,7 +180,12 @@ public enum Algorithm {
           Map.of(MOMENTUM, 0.95, NESTEROV, true, EPSILON, 1e-7, WEIGHT_DECAY, 0.1),
           Map.of(ITERATIONS, 5, RATE_ADJUSTMENT, ORIGINAL)),
       Map.of(NESTEROV, false, ITERATIONS, 2, EPSILON, 1e-3, WEIGHT_DECAY, 0.0),
-      Map.of(MOMENTUM, 0.8, RATE_ADJUSTMENT, MATCH_RMS_ADAMW, WEIGHT_DECAY, 0.3));
+      Map.of(MOMENTUM, 0.8, RATE_ADJUSTMENT, MATCH_RMS_ADAMW, WEIGHT_DECAY, 0.3)),
+  SCHEDULE_FREE_ADAM_W(
+      ScheduleFreeAdamW.defaults(),
+      ScheduleFreeFormula::new,
+      Map.of(BETA1, 0.9, BETA2, 0.999, EPSILON, 1e-8, RATE_POWER, 2.0, WEIGHT_DECAY, 0.0),
+      Map.of(BETA1, 0.8, BETA2, 0.9, EPSILON, 1e-3, RATE_POWER, 1.0, WEIGHT_DECAY, 0.1));
 
   private final Rule libraryDefaults;
   private final Function<RuleSpec, Formula> formula;

@@ -19,6 +19,9 @@ abstract class Formula {
     Interval apply(Interval p, Interval g, Interval[] state);
   }
 
+  /** A step that a tensor has taken, or is taking. */
+  record Taken(double rate, RuleSpec rule) {}
+
   final RuleSpec rule;
 
   Formula(RuleSpec rule) {
@@ -33,6 +36,11 @@ abstract class Formula {
    * @param norm of all gradients, after clipping
    */
   abstract Update update(double rate, long t, Interval norm);
+
+  /** The update of the last of a tensor's steps. */
+  Update update(List<Taken> steps, Interval norm) {
+    return update(steps.get(steps.size() - 1).rate(), steps.size(), norm);
+  }
 
   /** The length of an array of a tensor's state. */
   int length(Moment moment, TensorSpec tensor) {

@@ -4,8 +4,13 @@ package dev.lanestep.reference;
  * One array of a rule's state, with the documented range that it is kept in.
  *
  * @param name what {@link dev.lanestep.Optimizer#state} calls it
+ * @param startsAsWeights such state is never compact
  */
-record Moment(String name, Growth growth, double initial) {
+record Moment(String name, Growth growth, double initial, boolean startsAsWeights) {
+  Moment(String name, Growth growth, double initial) {
+    this(name, growth, initial, false);
+  }
+
   Moment(String name, Growth growth) {
     this(name, growth, 0);
   }

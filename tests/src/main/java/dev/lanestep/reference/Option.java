@@ -21,6 +21,7 @@ public enum Option {
   BIAS_CORRECTION("biasCorrection", Kind.FLAG),
   SIMPLE_CORRECTION("simpleCorrection", Kind.FLAG),
   MOMENTUM_DECAY("momentumDecay", Kind.AMOUNT),
+  RATE_POWER("ratePower", Kind.AMOUNT),
   EPSILON("epsilon", Kind.EPSILON),
   PLACEMENT("epsilonPlacement", Kind.PLACEMENT),
   BETA2_DECAY("beta2Decay", Kind.EXPONENT),

@@ -32,6 +32,7 @@ public final class ReferenceOptimizer {
   private final List<Double> batchWeights = new ArrayList<>();
   private final FlushHistory flushes = new FlushHistory(index -> !tensor(index).isFrozen());
   private boolean accumulates;
+  private boolean hasStepped;
   private long scheduleStep;
   private double rateScale = 1;
 
@@ -108,6 +109,7 @@ public final class ReferenceOptimizer {
     }
     accumulates = other.accumulates;
     flushes.loadFound(written());
+    hasStepped = other.hasStepped;
     scheduleStep = other.scheduleStep;
     rateScale = other.rateScale;
   }
@@ -139,6 +141,11 @@ public final class ReferenceOptimizer {
         !batchWeights.isEmpty() && setup.settings().onNonFinite() != NonFinite.SKIP;
     return !tensors.stream().allMatch(ReferenceTensor::isBounded)
         || (keepsBadMicroBatches && training().stream().anyMatch(ReferenceTensor::hasNonFinite));
+  }
+
+  /** Whether there are averaged weights to use. */
+  public boolean averages() {
+    return tensors.stream().anyMatch(ReferenceTensor::averages);
   }
 
   /** Whether a step has any schedule to ask. */
@@ -251,8 +258,10 @@ public final class ReferenceOptimizer {
     /** Takes the step. */
     public void apply() {
       for (ReferenceTensor tensor : gradients.keySet()) {
-        tensor.step(clipped(tensor), rateOf(tensor), norm.times(clipFactor()));
+        tensor.step(clipped(tensor), rateOf(tensor), norm.times(clipFactor()), !hasStepped);
       }
+      tensors.stream().filter(tensor -> !used.contains(tensor)).forEach(ReferenceTensor::sitOut);
+      hasStepped = true;
       scheduleStep++;
       if (!accumulates) {
         zeroConsumedGradients();

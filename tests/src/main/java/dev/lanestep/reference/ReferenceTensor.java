@@ -7,6 +7,7 @@ import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What one parameter's weights, gradient, state and counter may be. */
 public final class ReferenceTensor {
@@ -19,7 +20,9 @@ public final class ReferenceTensor {
   private final Interval[][] state;
   private final List<Gradient> microBatches = new ArrayList<>();
   private Gradient gradient;
-  private long steps;
+  private final List<Formula.Taken> steps = new ArrayList<>();
+  private final @Nullable Double averageDecay;
+  private @Nullable ReferenceAverage average;
   private boolean frozen;
 
   ReferenceTensor(Setup setup, TensorSpec spec) {
@@ -30,6 +33,7 @@ public final class ReferenceTensor {
     this.bfloat16 =
         setup.settings().statePrecision() == StatePrecision.BFLOAT16
             && !rule.formula().keepsFullState();
+    this.averageDecay = setup.settings().averageDecay();
     this.gradient = new Gradient(spec);
     this.weights = new Interval[spec.length()];
     this.state = new Interval[moments.size()][];
@@ -50,7 +54,27 @@ public final class ReferenceTensor {
 
   /** One array of the state. Overwrite an element to say that its value is known. */
   public Interval[] state(String name) {
+    startState();
     return state[stateNames().indexOf(name)];
+  }
+
+  /** The weights while the averaged ones are in use. */
+  public Interval[] averagedWeights() {
+    Interval[] averaged = weights.clone();
+    ReferenceAverage kept = average;
+    if (kept != null) {
+      Arrays.setAll(averaged, i -> kept.now(i, weights[i]));
+    } else if (averageDecay == null
+        && !steps.isEmpty()
+        && rule.formula() instanceof ScheduleFreeFormula own) {
+      Arrays.setAll(averaged, i -> own.x(weights[i], state[1][i]));
+    }
+    return averaged;
+  }
+
+  /** Whether it gives the optimizer averaged weights to use. */
+  public boolean averages() {
+    return averageDecay != null || rule.hasOwnAverage();
   }
 
   /** The gradient as the trainer would now find it, with 0 in rows that have none. */
@@ -65,7 +89,7 @@ public final class ReferenceTensor {
 
   /** How many steps this parameter has taken. */
   public long steps() {
-    return steps;
+    return steps.size();
   }
 
   /** Whether steps pass this parameter by. */
@@ -108,7 +132,8 @@ public final class ReferenceTensor {
 
   boolean isBounded() {
     return Stream.concat(Arrays.stream(weights), Arrays.stream(state).flatMap(Arrays::stream))
-        .allMatch(Interval::isBounded);
+            .allMatch(Interval::isBounded)
+        && (average == null || average.isBounded());
   }
 
   void setFrozen(boolean frozen) {
@@ -137,7 +162,9 @@ public final class ReferenceTensor {
     Arrays.setAll(state, m -> other.state[m].clone());
     microBatches.clear();
     microBatches.addAll(other.microBatches);
-    steps = other.steps;
+    steps.clear();
+    steps.addAll(other.steps);
+    average = other.average == null ? null : other.average.copy();
     frozen = other.frozen;
     convertState();
   }
@@ -151,20 +178,37 @@ public final class ReferenceTensor {
   }
 
   void resetState() {
-    steps = 0;
+    average = null;
+    clearState();
+  }
+
+  private void clearState() {
+    steps.clear();
     for (int m = 0; m < state.length; m++) {
       double initial = spec.precision().round(moments.get(m).initial());
       Arrays.fill(state[m], stored(m, spec.precision().exact(initial)));
     }
   }
 
+  /** Until the first step, state that starts as the weights follows them. */
+  private void startState() {
+    for (int m = 0; steps.isEmpty() && m < state.length; m++) {
+      if (moments.get(m).startsAsWeights()) {
+        state[m] = weights.clone();
+      }
+    }
+  }
+
   /** A load finds no state at step 0, and rounds other state to its new precision. */
   private void convertState() {
-    if (steps == 0) {
-      resetState();
+    if (steps.isEmpty()) {
+      clearState();
     } else if (bfloat16) {
-      for (Interval[] array : state) {
-        Arrays.setAll(array, i -> array[i].inBfloat16());
+      for (int m = 0; m < state.length; m++) {
+        Interval[] array = state[m];
+        if (!moments.get(m).startsAsWeights()) {
+          Arrays.setAll(array, i -> array[i].inBfloat16());
+        }
       }
     }
   }
@@ -194,18 +238,37 @@ public final class ReferenceTensor {
     return mean;
   }
 
-  /** Steps on the mean gradient once clipped. */
-  void step(List<Interval> gradients, double rate, Interval norm) {
+  /** Lets a step of the optimizer pass it by. */
+  void sitOut() {
+    if (average != null) {
+      average.step(new int[0], weights, weights, false);
+    }
+  }
+
+  /** Steps on the mean gradient once clipped, in what may be the optimizer's first step. */
+  void step(List<Interval> gradients, double rate, Interval norm, boolean isFirst) {
+    Interval[] before = weights.clone();
+    update(gradients, rate, norm);
+    if (averageDecay != null) {
+      boolean copies = isFirst && average == null;
+      average = average == null ? new ReferenceAverage(averageDecay, before) : average;
+      average.step(indicesWithGradient(), before, weights, copies || averageDecay == 0);
+    }
+  }
+
+  private void update(List<Interval> gradients, double rate, Interval norm) {
+    startState();
     double limit = gradientLimit();
     List<Interval> checked =
         gradients.stream()
             .map(g -> g.largest() <= limit ? g : spec.precision().unbounded())
             .toList();
-    steps++;
+    steps.add(new Formula.Taken(rate, rule));
     if (!(rule.formula() instanceof WholeFormula whole)) {
-      stepEach(rule.formula().update(rate, steps, norm), checked.iterator());
+      stepEach(rule.formula().update(steps, norm), checked.iterator());
     } else if (weights.length > 0) {
-      whole.step(spec.shape(), weights, checked.toArray(Interval[]::new), state, rate, steps);
+      whole.step(
+          spec.shape(), weights, checked.toArray(Interval[]::new), state, rate, steps.size());
       for (int m = 0; m < state.length; m++) {
         for (int i = 0; i < state[m].length; i++) {
           state[m][i] = stored(m, state[m][i]);
@@ -239,6 +302,6 @@ public final class ReferenceTensor {
   private Interval stored(int moment, Interval value) {
     Interval flushed =
         value.flushedBelow(moments.get(moment).growth().flushThreshold(spec.precision()));
-    return bfloat16 ? flushed.inBfloat16() : flushed;
+    return bfloat16 && !moments.get(moment).startsAsWeights() ? flushed.inBfloat16() : flushed;
   }
 }

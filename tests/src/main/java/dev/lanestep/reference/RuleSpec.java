@@ -40,6 +40,9 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
 
   /** Whether the options go together. */
   public boolean isConsistent() {
+    if (hasOwnAverage()) {
+      return number(Option.BETA1) >= 0.01;
+    }
     if (algorithm == Algorithm.SGD && flag(Option.NESTEROV)) {
       return number(Option.MOMENTUM) > 0 && !flag(Option.AVERAGED_MOMENTUM);
     }
@@ -86,15 +89,20 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     return algorithm != Algorithm.NATURAL_GRADIENT;
   }
 
+  /** Whether it gives averaged weights by itself. */
+  public boolean hasOwnAverage() {
+    return algorithm == Algorithm.SCHEDULE_FREE_ADAM_W;
+  }
+
   /** Whether it works on whole tensors, and so with neither sparse rows nor an updater. */
   public boolean needsWholeTensors() {
-    return formula() instanceof WholeFormula;
+    return formula() instanceof WholeFormula || hasOwnAverage();
   }
 
   /** Whether it takes a tensor of this storage and shape. */
   public boolean suits(TensorSpec tensor) {
-    return !(formula() instanceof WholeFormula whole)
-        || (tensor.storage() != TensorSpec.Storage.ROWS && whole.suits(tensor.shape()));
+    return !(needsWholeTensors() && tensor.storage() == TensorSpec.Storage.ROWS)
+        && (!(formula() instanceof WholeFormula whole) || whole.suits(tensor.shape()));
   }
 
   /** The library's rule with these options. */

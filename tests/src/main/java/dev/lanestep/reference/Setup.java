@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Everything that an optimizer is built from, as plain data. */
 public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec> tensors)
@@ -16,6 +17,7 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
    *
    * @param clipNorm infinite when clipping by the norm is off
    * @param clipValue infinite when clipping by value is off
+   * @param averageDecay null unless the weights are averaged
    */
   public record Settings(
       double clipNorm,
@@ -23,7 +25,8 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
       boolean zeroGradients,
       NonFinite onNonFinite,
       StatePrecision statePrecision,
-      int threads)
+      int threads,
+      @Nullable Double averageDecay)
       implements Serializable {
     /** The library's defaults, on one thread. */
     public static final Settings PLAIN =
@@ -33,7 +36,8 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
             false,
             NonFinite.FAIL,
             StatePrecision.FULL,
-            1);
+            1,
+            null);
 
     /** Whether clipping by the norm is on. */
     public boolean clips() {
@@ -42,32 +46,44 @@ public record Setup(RuleSpec rule, Rate rate, Settings settings, List<TensorSpec
 
     /** A copy with another limit on the norm. */
     public Settings withClipNorm(double value) {
-      return new Settings(value, clipValue, zeroGradients, onNonFinite, statePrecision, threads);
+      return new Settings(
+          value, clipValue, zeroGradients, onNonFinite, statePrecision, threads, averageDecay);
     }
 
     /** A copy with another limit on each element. */
     public Settings withClipValue(double value) {
-      return new Settings(clipNorm, value, zeroGradients, onNonFinite, statePrecision, threads);
+      return new Settings(
+          clipNorm, value, zeroGradients, onNonFinite, statePrecision, threads, averageDecay);
     }
 
     /** A copy with zeroing on or off. */
     public Settings withZeroGradients(boolean value) {
-      return new Settings(clipNorm, clipValue, value, onNonFinite, statePrecision, threads);
+      return new Settings(
+          clipNorm, clipValue, value, onNonFinite, statePrecision, threads, averageDecay);
     }
 
     /** A copy with another policy for bad gradients. */
     public Settings withOnNonFinite(NonFinite value) {
-      return new Settings(clipNorm, clipValue, zeroGradients, value, statePrecision, threads);
+      return new Settings(
+          clipNorm, clipValue, zeroGradients, value, statePrecision, threads, averageDecay);
     }
 
     /** A copy with another precision of state. */
     public Settings withStatePrecision(StatePrecision value) {
-      return new Settings(clipNorm, clipValue, zeroGradients, onNonFinite, value, threads);
+      return new Settings(
+          clipNorm, clipValue, zeroGradients, onNonFinite, value, threads, averageDecay);
+    }
+
+    /** A copy that averages the weights with another decay, or with null not at all. */
+    public Settings withAverageDecay(@Nullable Double value) {
+      return new Settings(
+          clipNorm, clipValue, zeroGradients, onNonFinite, statePrecision, threads, value);
     }
 
     /** A copy with another number of threads. */
     public Settings withThreads(int value) {
-      return new Settings(clipNorm, clipValue, zeroGradients, onNonFinite, statePrecision, value);
+      return new Settings(
+          clipNorm, clipValue, zeroGradients, onNonFinite, statePrecision, value, averageDecay);
     }
   }
 

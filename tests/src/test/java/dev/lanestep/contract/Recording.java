@@ -61,13 +61,16 @@ final class Recording {
                 width,
                 JSON.convertValue(run.get("shape"), int[].class))
             : new Layer("w", storage, inputs.weights, width);
-    Optimizer optimizer =
+    Optimizer.Builder builder =
         layer
             .optimizer(translate(run).rule(), 0)
             .learningRate(step -> inputs.rates[(int) step])
             .clipNorm(run.path("clipNorm").asDouble(Double.POSITIVE_INFINITY))
-            .zeroGradients(true)
-            .build();
+            .zeroGradients(true);
+    if (run.has("averageWeights")) {
+      builder.averageWeights(run.get("averageWeights").asDouble());
+    }
+    Optimizer optimizer = builder.build();
     double ulp = storage.either(Math.ulp(1f), Math.ulp(1.0));
     double bias = run.has("clipGradNorm") ? CLIP_GRAD_NORM_BIAS : 0;
     Iterator<Batch> batches = inputs.batches.iterator();
@@ -86,6 +89,10 @@ final class Recording {
       }
     }
     double tolerance = ULPS_PER_STEP * inputs.rates.length * ulp + 2 * bias;
+    if (run.has("averaged")) {
+      compare(
+          "average", AveragingTest.averaged(optimizer, layer), run.get("averaged"), 1, tolerance);
+    }
     for (Map.Entry<String, JsonNode> state : run.get("state").properties()) {
       double[] ours = stateAsInPyTorch(optimizer, layer, state.getKey(), run);
       compare(state.getKey(), ours, state.getValue(), width, tolerance);
@@ -152,6 +159,7 @@ final class Recording {
       case "d" -> spec.with(Option.CLIP_THRESHOLD, value.asDouble());
       case "initial_accumulator_value" -> spec.with(Option.INITIAL_ACCUMULATOR, value.asDouble());
       case "b1" -> spec.with(Option.BETA1, value.asDouble());
+      case "weight_lr_power" -> spec.with(Option.RATE_POWER, value.asDouble());
       case "b2" -> spec.with(Option.BETA2, value.asDouble());
       case "alpha", "rho" -> spec.with(Option.DECAY, value.asDouble());
       case "betas" ->

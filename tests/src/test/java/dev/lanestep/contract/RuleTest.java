@@ -35,7 +35,8 @@ class RuleTest {
     for (Algorithm algorithm : Algorithm.values()) {
       String rule = algorithm.libraryDefaults().getClass().getSimpleName();
       for (Option option : algorithm.options().keySet()) {
-        if (option.kind == kind) {
+        boolean hasOwnRange = option == Option.BETA1 && algorithm.defaults().hasOwnAverage();
+        if (option.kind == kind && !hasOwnRange) {
           options.put(rule + ": " + option.label, x -> algorithm.defaults().with(option, x).rule());
         }
       }

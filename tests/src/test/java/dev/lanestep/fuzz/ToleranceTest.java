@@ -94,6 +94,7 @@ class ToleranceTest {
     return switch (option) {
       // Epsilon vanishes beside a sum that starts high.
       case EPSILON -> !row.changed().containsKey(Option.INITIAL_ACCUMULATOR);
+      case RATE_POWER -> false; // It needs a rate that rises, as OptaxTest has.
       case PLACEMENT ->
           matters(row, Option.EPSILON, other)
               && (other.placement() != EpsilonPlacement.BEFORE_CORRECTION
