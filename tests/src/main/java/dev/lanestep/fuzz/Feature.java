@@ -9,6 +9,8 @@ public enum Feature {
   DOUBLE,
   /** State in bfloat16. */
   BFLOAT16,
+  /** With {@link #BFLOAT16}: state in 8 bits instead. */
+  INT8,
   /** Clipping by the global norm, which a step must then report. */
   CLIPPING,
   /** Clipping of each element. */

@@ -77,12 +77,16 @@ final class Generator {
     }
     List<RuleSpec> rules =
         groups.stream().map(group -> Objects.requireNonNullElse(group.rule(), rule)).toList();
-    boolean bfloat16 = uses(Feature.BFLOAT16) && rules.stream().allMatch(RuleSpec::allowsBfloat16);
+    StatePrecision compact = uses(Feature.INT8) ? StatePrecision.INT8 : StatePrecision.BFLOAT16;
+    StatePrecision state =
+        uses(Feature.BFLOAT16) && rules.stream().allMatch(each -> each.allows(compact))
+            ? compact
+            : StatePrecision.FULL;
     boolean clamps =
         uses(Feature.VALUE_CLIPPING) && rules.stream().allMatch(RuleSpec::allowsClipValue);
     List<TensorSpec> tensors = new ArrayList<>();
     for (int i = random.nextInt(uses(Feature.GROUPS) ? 2 : 1, 5); i > 0; i--) {
-      boolean doubles = uses(Feature.DOUBLE) && !bfloat16 && !oneIn(4);
+      boolean doubles = uses(Feature.DOUBLE) && state == StatePrecision.FULL && !oneIn(4);
       Precision precision = doubles ? Precision.DOUBLE : Precision.FLOAT;
       Group group = Dice.pickFrom(random, groups);
       RuleSpec own = Objects.requireNonNullElse(group.rule(), rule);
@@ -102,7 +106,7 @@ final class Generator {
     if (uses(Feature.CONCURRENT_CALLS)) {
       addRace(small);
     }
-    return new Scenario(new Setup(rule, rate(), settings(bfloat16, clamps), tensors), calls);
+    return new Scenario(new Setup(rule, rate(), settings(state, clamps), tensors), calls);
   }
 
   private RuleSpec rule() {
@@ -142,13 +146,13 @@ final class Generator {
     return new Rate(initial, uses(Feature.SCHEDULES) ? pick(0.0, 0.8, 0.95, 1.1) : 1);
   }
 
-  private Settings settings(boolean bfloat16, boolean clamps) {
+  private Settings settings(StatePrecision state, boolean clamps) {
     return new Settings(
         uses(Feature.CLIPPING) ? pick(1e-6, 0.01, 1.0, 1.0, 1e3, 1e20) : Double.POSITIVE_INFINITY,
         clamps ? pick(1e-9, 1e-3, 0.3, 1.0, 1e10, 1e20) : Double.POSITIVE_INFINITY,
         uses(Feature.ZEROING),
         uses(Feature.NON_FINITE) ? pick(NonFinite.values()) : NonFinite.FAIL,
-        bfloat16 ? StatePrecision.BFLOAT16 : StatePrecision.FULL,
+        state,
         uses(Feature.THREADS) ? pick(2, 3, 8) : 1,
         uses(Feature.AVERAGING) && !oneIn(3) ? pick(0.0, 0.3, 0.9, 0.9999) : null);
   }

@@ -31,14 +31,15 @@ final class Retuning {
       tensors.add(tensor.in(new Group(rule, group.rate(), group.rateScale())));
     }
     Setup next = setup.with(vary(setup.rule(), seed)).with(tensors);
+    StatePrecision narrow = seed % 4 == 0 ? StatePrecision.INT8 : StatePrecision.BFLOAT16;
     boolean compact =
         seed % 2 == 0
             && !next.mayBeRefused()
             && tensors.stream()
-                .allMatch(t -> t.precision() == Precision.FLOAT && next.ruleOf(t).allowsBfloat16());
+                .allMatch(t -> t.precision() == Precision.FLOAT && next.ruleOf(t).allows(narrow));
     return next.with(
         next.settings()
-            .withStatePrecision(compact ? StatePrecision.BFLOAT16 : StatePrecision.FULL));
+            .withStatePrecision(compact ? narrow : StatePrecision.FULL));
   }
 
   /** A tiny epsilon is left alone, as other options decide whether it is refused. */

@@ -3,7 +3,6 @@ package dev.lanestep.reference;
 import static dev.lanestep.reference.Precision.DOUBLE;
 
 import dev.lanestep.NonFinite;
-import dev.lanestep.StatePrecision;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -123,9 +122,8 @@ public final class ReferenceOptimizer {
 
   /** As {@link #restart}, with the options of rules and the state's precision of another setup. */
   public void retune(Setup next) {
-    boolean bfloat16 = next.settings().statePrecision() == StatePrecision.BFLOAT16;
     for (int i = 0; i < tensors.size(); i++) {
-      tensor(i).retune(next.ruleOf(next.tensors().get(i)), bfloat16);
+      tensor(i).retune(next.ruleOf(next.tensors().get(i)), next.settings().statePrecision());
     }
     restart();
   }

@@ -15,7 +15,7 @@ public final class ReferenceTensor {
   private RuleSpec rule;
   private final Rate rate;
   private List<Moment> moments;
-  private boolean bfloat16;
+  private StatePrecision precision;
   private final Interval[] weights;
   private final Interval[][] state;
   private final List<Gradient> microBatches = new ArrayList<>();
@@ -30,9 +30,7 @@ public final class ReferenceTensor {
     this.rule = setup.ruleOf(spec);
     this.rate = setup.rateOf(spec);
     this.moments = rule.formula().moments();
-    this.bfloat16 =
-        setup.settings().statePrecision() == StatePrecision.BFLOAT16
-            && !rule.formula().keepsFullState();
+    this.precision = inUse(setup.settings().statePrecision());
     this.averageDecay = setup.settings().averageDecay();
     this.gradient = new Gradient(spec);
     this.weights = new Interval[spec.length()];
@@ -170,11 +168,15 @@ public final class ReferenceTensor {
   }
 
   /** Goes on with other options, which keep the same arrays of state, or another precision. */
-  void retune(RuleSpec rule, boolean bfloat16) {
+  void retune(RuleSpec rule, StatePrecision asked) {
     this.rule = rule;
     this.moments = rule.formula().moments();
-    this.bfloat16 = bfloat16 && !rule.formula().keepsFullState();
+    this.precision = inUse(asked);
     convertState();
+  }
+
+  private StatePrecision inUse(StatePrecision asked) {
+    return rule.formula().keepsFullState() ? StatePrecision.FULL : asked;
   }
 
   void resetState() {
@@ -203,13 +205,14 @@ public final class ReferenceTensor {
   private void convertState() {
     if (steps.isEmpty()) {
       clearState();
-    } else if (bfloat16) {
+    } else if (precision != StatePrecision.FULL) {
       for (int m = 0; m < state.length; m++) {
         Interval[] array = state[m];
-        if (!moments.get(m).startsAsWeights()) {
+        if (isCompact(m)) {
           Arrays.setAll(array, i -> array[i].inBfloat16());
         }
       }
+      roundBlocks(state);
     }
   }
 
@@ -264,6 +267,10 @@ public final class ReferenceTensor {
             .map(g -> g.largest() <= limit ? g : spec.precision().unbounded())
             .toList();
     steps.add(new Formula.Taken(rate, rule));
+    Interval[][] before = state;
+    if (precision == StatePrecision.INT8 && spec.storage() == TensorSpec.Storage.ROWS) {
+      before = roundForOtherRows(rule.formula().update(steps, norm), checked);
+    }
     if (!(rule.formula() instanceof WholeFormula whole)) {
       stepEach(rule.formula().update(steps, norm), checked.iterator());
     } else if (weights.length > 0) {
@@ -275,6 +282,37 @@ public final class ReferenceTensor {
         }
       }
     }
+    roundBlocks(before);
+  }
+
+  /**
+   * A row's update may find its state rounded again, by an earlier row of the same blocks. A trial
+   * shows how large those become. Returns the state as it was.
+   */
+  private Interval[][] roundForOtherRows(Formula.Update update, List<Interval> gradients) {
+    Interval[] unmoved = weights.clone();
+    Interval[][] before = Arrays.stream(state).map(Interval[]::clone).toArray(Interval[][]::new);
+    stepEach(update, gradients.iterator());
+    System.arraycopy(unmoved, 0, weights, 0, weights.length);
+    Arrays.setAll(state, m -> isCompact(m) ? blocks(m).roundAmong(before[m], state[m]) : before[m]);
+    return before;
+  }
+
+  /** Rounds 8-bit state. A table's blocks have also held what {@code before} has. */
+  private void roundBlocks(Interval[][] before) {
+    for (int m = 0; precision == StatePrecision.INT8 && m < state.length; m++) {
+      if (isCompact(m)) {
+      state[m] =
+          before == state ? blocks(m).round(state[m]) : blocks(m).roundAmong(state[m], before[m]);}
+    }
+  }
+
+  private boolean isCompact(int moment) {
+    return precision != StatePrecision.FULL && !moments.get(moment).startsAsWeights();
+  }
+
+  private Int8Blocks blocks(int moment) {
+    return new Int8Blocks(moments.get(moment).growth() == Moment.Growth.LINEAR);
   }
 
   private void stepEach(Formula.Update update, Iterator<Interval> next) {
@@ -302,6 +340,6 @@ public final class ReferenceTensor {
   private Interval stored(int moment, Interval value) {
     Interval flushed =
         value.flushedBelow(moments.get(moment).growth().flushThreshold(spec.precision()));
-    return bfloat16 && !moments.get(moment).startsAsWeights() ? flushed.inBfloat16() : flushed;
+    return isCompact(moment) ? flushed.inBfloat16() : flushed;
   }
 }

@@ -1,5 +1,6 @@
 package dev.lanestep.reference;
 
+import dev.lanestep.StatePrecision;
 import dev.lanestep.EpsilonPlacement;
 import dev.lanestep.Rule;
 import java.io.Serializable;
@@ -77,6 +78,15 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
   /** Whether state may be kept in bfloat16. */
   public boolean allowsBfloat16() {
     return !flag(Option.CENTERED) && !flag(Option.AMS_GRAD);
+  }
+
+  /** Whether state may be kept in this precision. */
+  public boolean allows(StatePrecision precision) {
+    return switch (precision) {
+      case FULL -> true;
+      case BFLOAT16 -> allowsBfloat16();
+      case INT8 -> allowsBfloat16() && algorithm != Algorithm.ADA_MAX;
+    };
   }
 
   /** Whether an element's update depends on its own gradient alone. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.lanestep.Adam;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
+import dev.lanestep.StatePrecision;
 import dev.lanestep.reference.Algorithm;
 import dev.lanestep.reference.Option;
 import dev.lanestep.reference.RuleSpec;
@@ -22,9 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/**
- * State in bfloat16 beside full state. {@code -Dlanestep.test.steps} prints a longer comparison.
- */
+/** Compact state beside full state. {@code -Dlanestep.test.steps} prints a longer comparison. */
 class CompactStateTest {
   private static final String STEPS_PROPERTY = "lanestep.test.steps";
   private static final int STEPS = Integer.getInteger(STEPS_PROPERTY, 4000);
@@ -70,13 +69,20 @@ class CompactStateTest {
    */
   @Tag("slow")
   @ParameterizedTest
-  @CsvSource({"0, 1", "1, 1", "1, 0.01", "1, 0"})
-  void updatesStayCloseToThoseOfFullState(double mean, double spread) {
+  @CsvSource({
+    "BFLOAT16, 0, 1",
+    "BFLOAT16, 1, 1",
+    "BFLOAT16, 1, 0.01",
+    "BFLOAT16, 1, 0",
+    "INT8, 0, 1",
+    "INT8, 1, 0"
+  })
+  void updatesStayCloseToThoseOfFullState(StatePrecision precision, double mean, double spread) {
     List<RuleSpec> specs = new ArrayList<>(RuleTable.rows());
     specs.add(Algorithm.ADAM.defaults().with(Option.BETA1, 0.99).with(Option.BETA2, 0.9999));
-    specs.removeIf(spec -> !spec.allowsBfloat16() || spec.stateNames().isEmpty());
+    specs.removeIf(spec -> !spec.allows(precision) || spec.stateNames().isEmpty());
     float[] gradient = new float[LENGTH];
-    List<Pair> pairs = specs.stream().map(spec -> new Pair(spec, gradient)).toList();
+    List<Pair> pairs = specs.stream().map(spec -> new Pair(spec, precision, gradient)).toList();
     for (int step = 0; step < STEPS; step++) {
       double[] noise = noise(LENGTH, step);
       for (int i = 0; i < LENGTH; i++) {
@@ -94,7 +100,8 @@ class CompactStateTest {
       String report =
           String.format(
               Locale.ROOT,
-              "mean %s, spread %s: bias %+.2f%%, deviation %.2f%%, %s",
+              "%s, mean %s, spread %s: bias %+.2f%%, deviation %.2f%%, %s",
+              precision,
               mean,
               spread,
               100 * bias,
@@ -103,14 +110,15 @@ class CompactStateTest {
       if (System.getProperty(STEPS_PROPERTY) != null) {
         System.out.println(report);
       }
-      assertThat(Math.abs(bias)).as(report).isLessThan(0.002);
-      assertThat(deviation).as(report).isLessThan(0.06);
+      boolean coarse = precision == StatePrecision.INT8;
+      assertThat(Math.abs(bias)).as(report).isLessThan(coarse ? 0.015 : 0.002);
+      assertThat(deviation).as(report).isLessThan(coarse ? 0.2 : 0.06);
     }
   }
 
   private record Pair(RuleSpec spec, Run full, Run compact) {
-    Pair(RuleSpec spec, float[] gradient) {
-      this(spec, new Run(spec, Storage.FLOAT, gradient), new Run(spec, Storage.BFLOAT16, gradient));
+    Pair(RuleSpec spec, StatePrecision precision, float[] gradient) {
+      this(spec, new Run(spec, StatePrecision.FULL, gradient), new Run(spec, precision, gradient));
     }
 
     void step() {
@@ -124,11 +132,11 @@ class CompactStateTest {
     final float[] weights = new float[LENGTH];
     final Optimizer optimizer;
 
-    Run(RuleSpec spec, Storage storage, float[] gradient) {
+    Run(RuleSpec spec, StatePrecision precision, float[] gradient) {
       optimizer =
-          Optimizer.builder(new Setup(spec, storage).withoutDecay().spec().rule())
+          Optimizer.builder(new Setup(spec, Storage.FLOAT).withoutDecay().spec().rule())
               .learningRate(step -> step < STEPS - WINDOW ? 0 : 1e-3)
-              .statePrecision(storage.precision())
+              .statePrecision(precision)
               .add(Parameter.of("w", weights, gradient).withShape(1, LENGTH))
               .build();
     }

@@ -1,5 +1,6 @@
 package dev.lanestep.contract;
 
+import java.util.stream.IntStream;
 import static dev.lanestep.contract.Numbers.noise;
 
 import dev.lanestep.AdaGrad;
@@ -33,7 +34,8 @@ final class Fingerprint {
           + " / 3b5796660cf4316f LION=21690b94fcad74f9 N_ADAM=5a5a2fef3c3c31bb"
           + " R_ADAM=a4ab755d47f176d6 ADA_MAX=bc471f9ed4208eee ADA_DELTA=d874fe569ff2b76d"
           + " LAMB=e8b1993e2edf6b91 ADAFACTOR=da8f619e17b401b5 MUON=6df9bb5cc1f29fc4"
-          + " SCHEDULE_FREE_ADAM_W=552ee627c24569ca";
+          + " SCHEDULE_FREE_ADAM_W=552ee627c24569ca"
+          + " / 75f046ea3eefca3a";
 
   /** Past the first flush of the state. */
   private static final int STEPS = 34;
@@ -59,9 +61,11 @@ final class Fingerprint {
     System.out.println(of());
   }
 
-  /** The hashes in full precision, and then those with bfloat16 state. */
+  /** The hashes in full precision, those with bfloat16 state, and the first with 8-bit state. */
   static String of() {
-    return of(Storage.FLOAT, Storage.DOUBLE_SLICE) + " / " + of(Storage.BFLOAT16_ROWS);
+    Run int8 = new Run("", FIRST_RULES, new Storage[] {Storage.INT8});
+    IntStream.range(0, STEPS).forEach(int8::step);
+    return String.join(" / ", of(Storage.FLOAT, Storage.DOUBLE_SLICE), of(Storage.BFLOAT16_ROWS), Long.toHexString(int8.hash));
   }
 
   private static String of(Storage... storages) {

@@ -31,7 +31,7 @@ class MatrixTest {
   void rowsGiveTheBitsOfAFlatArray(int rows, int width) {
     for (RuleSpec spec : RuleTable.rows()) {
       for (Storage storage : new Storage[] {Storage.FLOAT, Storage.DOUBLE, Storage.BFLOAT16}) {
-        if (spec.allowsBfloat16() || !storage.isCompact()) {
+        if (spec.allows(storage.precision())) {
           compare(spec.rule(), storage, rows, width);
         }
       }

@@ -21,7 +21,7 @@ record Setup(RuleSpec spec, Storage storage) {
     List<Setup> setups =
         RuleTable.rows().stream()
             .flatMap(spec -> Arrays.stream(Storage.values()).map(each -> new Setup(spec, each)))
-            .filter(setup -> setup.spec.allowsBfloat16() || !setup.storage.isCompact())
+            .filter(setup -> setup.spec.allows(setup.storage.precision()))
             .filter(setup -> !setup.spec.needsWholeTensors() || !setup.storage.isRows())
             .filter(applies)
             .toList();

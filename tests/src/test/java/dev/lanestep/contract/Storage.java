@@ -1,5 +1,6 @@
 package dev.lanestep.contract;
 
+import java.util.Arrays;
 import dev.lanestep.StatePrecision;
 import dev.lanestep.reference.Precision;
 import dev.lanestep.reference.TensorSpec;
@@ -12,6 +13,7 @@ enum Storage {
   FLOAT,
   DOUBLE,
   BFLOAT16,
+  INT8,
   FLOAT_SLICE,
   DOUBLE_SLICE,
   BFLOAT16_SLICE,
@@ -35,7 +37,7 @@ enum Storage {
   }
 
   boolean isCompact() {
-    return name().startsWith("BFLOAT16");
+    return precision() != StatePrecision.FULL;
   }
 
   /** Whether it is a slice or a buffer. */
@@ -49,7 +51,7 @@ enum Storage {
 
   /** The same type and precision, in a pair of whole arrays. */
   Storage whole() {
-    return isDouble() ? DOUBLE : isCompact() ? BFLOAT16 : FLOAT;
+    return isDouble() ? DOUBLE : isCompact() ? valueOf(precision().name()) : FLOAT;
   }
 
   Precision type() {
@@ -57,7 +59,10 @@ enum Storage {
   }
 
   StatePrecision precision() {
-    return isCompact() ? StatePrecision.BFLOAT16 : StatePrecision.FULL;
+    return Arrays.stream(StatePrecision.values())
+        .filter(precision -> name().startsWith(precision.name()))
+        .findAny()
+        .orElse(StatePrecision.FULL);
   }
 
   /** Picks the value that suits this type. */
