@@ -96,11 +96,11 @@ public final class Form {
 
   /** The same form with bfloat16 in place of 8-bit state. */
   public static long unpacked(long form) {
-    int paired = PAIRED ^ PAIRED_INT8;
+    int paired = PAIRED_INT8 - PAIRED;
+    int second = kind(form, 3) == PAIRED_INT8 ? paired : 0;
     return switch (kind(form, 2)) {
-      case FOLDED_INT8 -> form ^ operand(2, FOLDED ^ FOLDED_INT8);
-      case PAIRED_INT8 ->
-          form ^ operand(2, paired) ^ operand(3, kind(form, 3) == PAIRED_INT8 ? paired : 0);
+      case FOLDED_INT8 -> form - operand(2, FOLDED_INT8 - FOLDED);
+      case PAIRED_INT8 -> form - operand(2, paired) - operand(3, second);
       default -> form;
     };
   }
