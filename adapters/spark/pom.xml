@@ -13,8 +13,9 @@
 
   <properties>
     <spark.version>4.3.0</spark.version>
-    <!-- The Jackson that this Spark ships, which is the one that a submitted job gets. -->
+    <!-- The Jackson and the Hadoop that this Spark ships, which are the ones that a submitted job gets. -->
     <spark.jackson.version>2.21.2</spark.jackson.version>
+    <spark.hadoop.version>3.5.0</spark.hadoop.version>
     <example.class>dev.lanestep.spark.LogisticExample</example.class>
     <!-- Those of spark-submit's own flags that the tests need. -->
     <host.flags>--add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/sun.security.action=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</host.flags>
@@ -55,6 +56,19 @@
       <artifactId>spark-mllib_2.13</artifactId>
       <version>${spark.version}</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-minicluster</artifactId>
+      <version>${spark.hadoop.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- Spark brings all that it needs. -->
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

@@ -1,7 +1,10 @@
 package dev.lanestep.spark;
 
 import dev.lanestep.Backend;
+import dev.lanestep.minimize.FiniteSum;
 import java.util.List;
+import java.util.OptionalDouble;
+import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
 import org.apache.spark.Dependency;
 import org.apache.spark.NarrowDependency;
@@ -11,10 +14,8 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
 import org.apache.spark.broadcast.Broadcast;
-import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.util.CollectionAccumulator;
-import scala.Enumeration;
 import scala.Tuple2;
 import scala.collection.Iterator;
 import scala.collection.immutable.Seq;
@@ -63,25 +64,27 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
     // A copy for each task, as the broadcast value is shared with other tasks, or with the driver.
     double[] x = Wire.decode(Wire.wrap(point.value()), dimensions);
     double[] sum = new double[dimensions];
-    boolean found =
-        source.lend(
-            part,
-            terms ->
-                part.examples()
-                    .forEach(
-                        i -> {
-                          stopIfKilled(context);
-                          terms.addGradient(i, x, sum);
-                        }));
-    byte[] partial = found ? Partials.of(part.partition(), sum) : Partials.lost();
+    OptionalDouble value = source.lend(part, terms -> addUp(terms, part, x, sum, context));
+    byte[] partial =
+        value.isPresent()
+            ? Partials.of(part.partition(), value.getAsDouble(), sum)
+            : Partials.lost();
     stopIfKilled(context); // Or it would write to a shuffle that has been removed.
     return Iterator.single(new Tuple2<>(partition.index(), partial));
   }
 
-  /** Whatever the input is: a task checks its examples, so Spark need never roll back for them. */
-  @Override
-  public Enumeration.Value getOutputDeterministicLevel() {
-    return DeterministicLevel.DETERMINATE();
+  private static double addUp(
+      FiniteSum.TermsWithValues terms,
+      PartitionBatch part,
+      double[] x,
+      double[] sum,
+      TaskContext context) {
+    double value = 0;
+    for (PrimitiveIterator.OfInt examples = part.examples().iterator(); examples.hasNext(); ) {
+      stopIfKilled(context);
+      value += terms.evaluate(examples.nextInt(), x, sum);
+    }
+    return value;
   }
 
   private static void stopIfKilled(TaskContext context) {
@@ -99,22 +102,15 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
     return CollectionConverters.asScala(list).toList();
   }
 
-  /** Makes the scheduler place each task where its partition is cached. It stays on the driver. */
+  /** Makes the scheduler place each task where its partition is cached. */
   private static final class Beside<T> extends NarrowDependency<T> {
     private static final long serialVersionUID = 1;
 
-    private final transient RDD<T> cache;
     private final transient List<PartitionBatch> parts;
 
     Beside(RDD<T> cache, List<PartitionBatch> parts) {
-      super(null); // Its own field would be serialized, and the lineage with it.
-      this.cache = cache;
+      super(cache);
       this.parts = parts;
-    }
-
-    @Override
-    public RDD<T> rdd() {
-      return cache;
     }
 
     @Override

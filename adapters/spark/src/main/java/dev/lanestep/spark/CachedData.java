@@ -3,21 +3,18 @@ package dev.lanestep.spark;
 import dev.lanestep.minimize.FiniteSum;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.OptionalDouble;
 import java.util.function.LongSupplier;
-import org.apache.spark.SparkEnv;
+import java.util.function.ToDoubleFunction;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.storage.BlockResult;
-import org.apache.spark.storage.RDDBlockId;
 import org.apache.spark.storage.StorageLevel;
-import scala.Option;
-import scala.reflect.ClassTag;
 
 /** An RDD of examples, cached as one {@link Shard} for each partition. */
 final class CachedData<T> implements Data {
-  private final JavaRDD<Shard<T>> shards;
-  private final Source source;
+  private final RDD<T> examples;
+  private final ShardCache<T> shards;
+  private final Shards<T> source;
   private final List<Contents> partitions;
   private final Census census;
   private boolean released;
@@ -27,8 +24,9 @@ final class CachedData<T> implements Data {
     // Spark writes a pending checkpoint after a job, even one without tasks. Were that job the one
     // that fills the cache, a random RDD would have other examples in its checkpoint.
     examples.collectPartitions(new int[0]);
-    this.shards = examples.mapPartitions(partition -> List.of(Shard.of(partition)).iterator());
-    this.source = new Blocks<T>(shards.id(), gradient, true, Long.MAX_VALUE);
+    this.examples = examples.rdd();
+    this.shards = new ShardCache<>(examples.context(), examples.getNumPartitions());
+    this.source = new Shards<T>(shards, gradient, true, Long.MAX_VALUE);
     shards.setName("Lanestep examples");
     try {
       List<long[]> found = survey();
@@ -54,8 +52,13 @@ final class CachedData<T> implements Data {
   }
 
   @Override
+  public boolean hasValues() {
+    return source.gradient instanceof ExampleLoss;
+  }
+
+  @Override
   public RDD<?> cache() {
-    return shards.rdd();
+    return shards;
   }
 
   @Override
@@ -97,52 +100,51 @@ final class CachedData<T> implements Data {
   /** Fills the cache where it has gaps, and describes what it holds. */
   private List<long[]> survey() {
     persist();
-    return shards.map(Shard::describe).collect();
+    return new SurveyRdd<>(shards, examples).toJavaRDD().collect();
   }
 
   private static List<Contents> contents(List<long[]> survey) {
     return survey.stream().map(found -> new Contents((int) found[0], found[1])).toList();
   }
 
-  /**
-   * Reads shards straight from the cache. A task that went through the RDD would carry its whole
-   * lineage, which for a parallelized collection is the data itself, at every step.
-   */
-  private record Blocks<T>(
-      int rdd, ExampleGradient<? super T> gradient, boolean counted, long hashLimit)
+  private record Shards<T>(
+      ShardCache<T> cache, ExampleGradient<? super T> gradient, boolean counted, long hashLimit)
       implements Source {
     @Override
     public Source uncounted() {
-      return new Blocks<T>(rdd, gradient, false, hashLimit);
+      return new Shards<T>(cache, gradient, false, hashLimit);
     }
 
     @Override
     public Source upTo(long limit) {
-      return new Blocks<T>(rdd, gradient, counted, limit);
+      return new Shards<T>(cache, gradient, counted, limit);
     }
 
     @Override
-    public boolean lend(PartitionBatch part, Consumer<FiniteSum.Terms> task) {
-      Option<BlockResult> block =
-          SparkEnv.get()
-              .blockManager()
-              .get(new RDDBlockId(rdd, part.partition()), ClassTag.AnyRef());
-      if (block.isEmpty()) {
-        return false;
-      }
-      @SuppressWarnings("unchecked") // Reading to the end releases the block.
-      Shard<T> shard = (Shard<T>) block.get().data().toList().head();
-      if (shard.digest() != part.digest()) {
-        return false;
+    public OptionalDouble lend(
+        PartitionBatch part, ToDoubleFunction<FiniteSum.TermsWithValues> task) {
+      Shard<T> shard = cache.find(part.partition());
+      if (shard == null || shard.digest() != part.digest()) {
+        return OptionalDouble.empty();
       }
       ExampleGradient<? super T> function = counted ? gradient : Closures.uncounted(gradient);
-      task.accept(
-          (i, x, sum) -> {
-            if (hashLimit == Long.MAX_VALUE || shard.hash(i) <= hashLimit) {
-              function.addGradient(shard.get(i), x, sum);
-            }
-          });
-      return true;
+      ExampleLoss<? super T> loss = withValues(function);
+      double value =
+          task.applyAsDouble(
+              (i, x, sum) ->
+                  hashLimit == Long.MAX_VALUE || shard.hash(i) <= hashLimit
+                      ? loss.evaluate(shard.get(i), x, sum)
+                      : 0);
+      return OptionalDouble.of(value);
+    }
+
+    private static <E> ExampleLoss<E> withValues(ExampleGradient<E> function) {
+      return function instanceof ExampleLoss<E> loss
+          ? loss
+          : (example, x, sum) -> {
+            function.addGradient(example, x, sum);
+            return 0;
+          };
     }
   }
 }

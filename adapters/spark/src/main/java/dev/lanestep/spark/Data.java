@@ -18,6 +18,9 @@ interface Data {
 
   Source source();
 
+  /** Whether the terms give their values too. */
+  boolean hasValues();
+
   /** The cached partitions, next to which the tasks should run, if there are any. */
   @Nullable RDD<?> cache();
 

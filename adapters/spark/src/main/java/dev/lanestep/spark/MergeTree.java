@@ -43,7 +43,7 @@ final class MergeTree {
     try {
       return run(level.rdd());
     } finally {
-      // Spark would wait for a garbage collection. This stops at the cached examples.
+      // Spark would wait for a garbage collection.
       level.rdd().cleanShuffleDependencies(false);
     }
   }

@@ -4,9 +4,9 @@ import dev.lanestep.Gradients;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** The gradient sums of runs of partitions, encoded, each with the partition to blame for it. */
+/** The sums of runs of partitions, encoded, each with the partition to blame for it. */
 final class Partials {
-  private static final int HEADER_BYTES = Integer.BYTES + Double.BYTES;
+  private static final int HEADER_BYTES = Integer.BYTES + 2 * Double.BYTES;
 
   /**
    * The first partition whose sum is not finite or, if there is none, the one with the largest.
@@ -26,10 +26,13 @@ final class Partials {
     }
   }
 
+  /** What comes with a sum of gradients. */
+  record Header(Suspect suspect, double value) {}
+
   private Partials() {}
 
-  static byte[] of(int partition, double[] sum) {
-    return encode(new Suspect(partition, Gradients.norm(sum)), sum);
+  static byte[] of(int partition, double value, double[] sum) {
+    return encode(new Header(new Suspect(partition, Gradients.norm(sum)), value), sum);
   }
 
   /** Stands for a partition that is no longer in the cache, and for any merger with one. */
@@ -50,20 +53,25 @@ final class Partials {
     return encode(addScaled(sum, partials, 1), sum);
   }
 
-  /** Adds {@code scale} times each partial, in the order given. */
-  static Suspect addScaled(double[] sum, List<byte[]> partials, double scale) {
+  /** Adds {@code scale} times each gradient, in the order given. The values are not scaled. */
+  static Header addScaled(double[] sum, List<byte[]> partials, double scale) {
     Suspect suspect = new Suspect(-1, -1);
+    double value = 0;
     for (byte[] partial : partials) {
       ByteBuffer in = Wire.wrap(partial);
       suspect = suspect.or(new Suspect(in.getInt(), in.getDouble()));
+      value += in.getDouble();
       Wire.addScaled(sum, in, scale);
     }
-    return suspect;
+    return new Header(suspect, value);
   }
 
-  private static byte[] encode(Suspect suspect, double[] sum) {
+  private static byte[] encode(Header header, double[] sum) {
     byte[] bytes = Wire.encode(sum, HEADER_BYTES);
-    Wire.wrap(bytes).putInt(suspect.partition).putDouble(suspect.norm);
+    Wire.wrap(bytes)
+        .putInt(header.suspect.partition)
+        .putDouble(header.suspect.norm)
+        .putDouble(header.value);
     return bytes;
   }
 }

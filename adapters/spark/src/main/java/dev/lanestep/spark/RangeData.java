@@ -5,8 +5,9 @@ import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.OptionalDouble;
 import java.util.function.LongSupplier;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
@@ -17,22 +18,32 @@ import org.jspecify.annotations.Nullable;
 /** A finite sum, broadcast once, whose partitions are runs of indices. */
 final class RangeData implements Data {
   /** Kept because Spark frees a broadcast inside the terms once the driver has no path to it. */
-  @SuppressWarnings("UnusedVariable")
   private final FiniteSum sum;
 
   private final Ranges ranges;
   private final List<Contents> partitions;
 
   RangeData(JavaSparkContext context, FiniteSum sum, int count) {
+    this(sum, context.broadcast(copiesOf(sum.terms())), count);
+  }
+
+  private RangeData(FiniteSum sum, Broadcast<Copies> terms, int count) {
     this.sum = sum;
-    Copies copies =
-        new Copies(
-            Closures.serialize(sum.terms(), "the terms of the sum", RangeData::refuseAccumulator));
-    this.ranges = new Ranges(context.broadcast(copies), sum.size(), count);
+    this.ranges = new Ranges(terms, sum.size(), count);
     this.partitions =
         IntStream.range(0, count)
             .mapToObj(p -> new Contents(ranges.first(p + 1) - ranges.first(p), 0))
             .toList();
+  }
+
+  /** The same terms in other runs, which share this one's broadcast. */
+  RangeData inPartitions(int count) {
+    return new RangeData(sum, ranges.terms, count);
+  }
+
+  private static Copies copiesOf(FiniteSum.Terms terms) {
+    return new Copies(
+        Closures.serialize(terms, "the terms of the sum", RangeData::refuseAccumulator));
   }
 
   /** It would report to the task that made the copy, and lose what all later tasks add. */
@@ -51,6 +62,11 @@ final class RangeData implements Data {
   @Override
   public Source source() {
     return ranges;
+  }
+
+  @Override
+  public boolean hasValues() {
+    return sum.terms() instanceof FiniteSum.TermsWithValues;
   }
 
   @Override
@@ -92,13 +108,22 @@ final class RangeData implements Data {
     }
 
     @Override
-    public boolean lend(PartitionBatch part, Consumer<FiniteSum.Terms> task) {
+    public OptionalDouble lend(
+        PartitionBatch part, ToDoubleFunction<FiniteSum.TermsWithValues> task) {
       Copies copies = terms.value();
       FiniteSum.Terms own = copies.take();
       int first = first(part.partition());
-      task.accept((i, x, sum) -> own.addGradient(first + i, x, sum));
+      double value =
+          task.applyAsDouble(
+              (i, x, sum) -> {
+                if (own instanceof FiniteSum.TermsWithValues withValues) {
+                  return withValues.evaluate(first + i, x, sum);
+                }
+                own.addGradient(first + i, x, sum);
+                return 0;
+              });
       copies.giveBack(own); // Not after an exception, which may have left it in any state.
-      return true;
+      return OptionalDouble.of(value);
     }
   }
 

@@ -5,17 +5,20 @@ import dev.lanestep.Parameter;
 import dev.lanestep.Weights;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** What a checkpoint's metadata says of its run. */
 final class SavedFacts {
   /** The frozen parameter in which older files have the facts, as 32-bit words. */
   private static final String PARAMETER = "spark run";
 
+  private static final String OPTION = "spark.option.";
   private static final int PARAMETER_LENGTH = 14;
   private static final int FUNCTION_SLOT = 2;
 
@@ -28,6 +31,7 @@ final class SavedFacts {
     EXAMPLES(8, 2),
     LAYOUT(10, 2),
     FINGERPRINT(12, 2),
+    PARTITIONS(0, 0),
     /** {@link Census#digest}. */
     CONTENTS(0, 0),
     /** The bits of {@link FunctionCheck#at}. */
@@ -49,17 +53,33 @@ final class SavedFacts {
   }
 
   private final Map<Fact, Long> values = new EnumMap<>(Fact.class);
+  private final Map<String, String> options = new TreeMap<>();
 
-  static SavedFacts read(Path file, LoadReport report) throws IOException {
-    SavedFacts facts = new SavedFacts();
+  void read(Path file, LoadReport report) throws IOException {
     if (report.unused().equals(List.of(PARAMETER))) {
-      facts.readParameter(file);
+      readParameter(file);
     } else if (report.unused().isEmpty()) {
-      facts.readMetadata(file, report.metadata());
+      readMetadata(file, report.metadata());
     } else {
       throw foreign(file, "it has the parameters " + report.unused());
     }
-    return facts;
+  }
+
+  /** Returns a sentence for each option that had another value. */
+  List<String> replaceOptions(Map<String, String> now) {
+    List<String> changes = new ArrayList<>();
+    now.forEach(
+        (name, value) -> {
+          String before = options.put(OPTION + name, value);
+          if (before != null && !before.equals(value)) {
+            changes.add("%s was %s, and is %s here".formatted(name, before, value));
+          }
+        });
+    return changes;
+  }
+
+  int partitions() {
+    return (int) get(Fact.PARTITIONS);
   }
 
   boolean has(Fact fact) {
@@ -83,12 +103,14 @@ final class SavedFacts {
   }
 
   Map<String, String> metadata() {
-    Map<String, String> metadata = new LinkedHashMap<>();
+    Map<String, String> metadata = new LinkedHashMap<>(options);
     values.forEach((fact, value) -> metadata.put(fact.key(), value.toString()));
     return metadata;
   }
 
   private void readMetadata(Path file, Map<String, String> metadata) throws IOException {
+    options.putAll(metadata);
+    options.keySet().removeIf(key -> !key.startsWith(OPTION));
     for (Fact fact : Fact.values()) {
       if (fact.words > 0 || metadata.containsKey(fact.key())) {
         try {

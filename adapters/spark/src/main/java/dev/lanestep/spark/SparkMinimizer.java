@@ -6,7 +6,6 @@ import dev.lanestep.minimize.Result;
 import dev.lanestep.minimize.Sampling;
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,13 +25,12 @@ import org.jspecify.annotations.Nullable;
 public final class SparkMinimizer {
   private final Minimizer minimizer;
   private final StepOptions options;
-  private final Checkpoints.@Nullable Plan checkpoints;
+  private final @Nullable CheckpointPlan plan;
 
-  private SparkMinimizer(
-      Minimizer minimizer, StepOptions options, Checkpoints.@Nullable Plan checkpoints) {
+  private SparkMinimizer(Minimizer minimizer, StepOptions options, @Nullable CheckpointPlan plan) {
     this.minimizer = minimizer;
     this.options = options;
-    this.checkpoints = checkpoints;
+    this.plan = plan;
   }
 
   /** Takes the rule, schedule, tolerance, step limit and progress callback from a minimizer. */
@@ -65,10 +63,16 @@ public final class SparkMinimizer {
    * resumes from it, unless the sampling, the examples or the function differ. A point that has
    * diverged is not saved.
    *
-   * @param file on a file system that the next driver will see too
+   * @param path a Hadoop path, such as {@code hdfs:///runs/a.safetensors}, which is resolved as
+   *     Spark resolves any other; missing directories are made
    */
+  public SparkMinimizer withCheckpoints(String path, long everySteps) {
+    return new SparkMinimizer(minimizer, options, CheckpointPlan.of(path, everySteps));
+  }
+
+  /** As {@link #withCheckpoints(String, long)}, to a file of the driver's in an existing folder. */
   public SparkMinimizer withCheckpoints(Path file, long everySteps) {
-    return new SparkMinimizer(minimizer, options, new Checkpoints.Plan(file, everySteps));
+    return new SparkMinimizer(minimizer, options, CheckpointPlan.of(file, everySteps));
   }
 
   /**
@@ -84,23 +88,18 @@ public final class SparkMinimizer {
    *     another run
    */
   public Result minimize(SparkSum sum, Sampling sampling, double[] start) {
-    Objects.requireNonNull(sum, "sum").checkOpen();
+    Objects.requireNonNull(sum, "sum").checkRun(start);
     Objects.requireNonNull(sampling, "sampling");
-    if (Objects.requireNonNull(start, "start").length > Wire.MAX_DIMENSIONS) {
-      throw new IllegalArgumentException(
-          "the start must have at most %d dimensions, but has %d"
-              .formatted(Wire.MAX_DIMENSIONS, start.length));
+    try (Checkpoints checkpoints =
+        plan == null ? null : plan.open(sum, options.describe(minimizer))) {
+      return minimizer.run(
+          (optimizer, x, gradient) ->
+              new SparkStepper(sum, sampling, checkpoints, options, optimizer, x, gradient),
+          start);
     }
-    Supplier<Result> run =
-        () ->
-            minimizer.run(
-                (optimizer, x, gradient) ->
-                    new SparkStepper(sum, sampling, checkpoints, options, optimizer, x, gradient),
-                start);
-    return checkpoints == null ? run.get() : checkpoints.alone(run);
   }
 
   private SparkMinimizer with(StepOptions changed) {
-    return new SparkMinimizer(minimizer, changed, checkpoints);
+    return new SparkMinimizer(minimizer, changed, plan);
   }
 }

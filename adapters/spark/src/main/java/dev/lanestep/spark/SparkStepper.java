@@ -18,6 +18,7 @@ final class SparkStepper implements Stepper {
   private final Sampling sampling;
   private final @Nullable Checkpoints checkpoints;
   private final Optimizer optimizer;
+  private final RunState state;
   private final double[] x;
   private final double[] gradient;
   private final long resumedSteps;
@@ -28,7 +29,7 @@ final class SparkStepper implements Stepper {
   SparkStepper(
       SparkSum sum,
       Sampling sampling,
-      Checkpoints.@Nullable Plan plan,
+      @Nullable Checkpoints checkpoints,
       StepOptions options,
       Optimizer.Builder builder,
       double[] x,
@@ -39,8 +40,9 @@ final class SparkStepper implements Stepper {
     this.x = x;
     this.gradient = gradient;
     this.optimizer = options.applyTo(builder).build();
-    this.checkpoints = plan == null ? null : new Checkpoints(plan, sum, sampling, optimizer, x);
-    this.resumedSteps = checkpoints == null ? 0 : checkpoints.start();
+    this.checkpoints = checkpoints;
+    this.state = new OptimizerState(sum, sampling, optimizer, x);
+    this.resumedSteps = checkpoints == null ? 0 : checkpoints.start(state, sampling, x.clone());
   }
 
   @Override
@@ -76,7 +78,7 @@ final class SparkStepper implements Stepper {
       return false; // Every later step would have the same point and batch, and be skipped too.
     }
     if (checkpoints != null) {
-      checkpoints.saveIfDue(steps + 1);
+      checkpoints.saveIfDue(state, steps + 1);
     }
     return true;
   }
@@ -84,7 +86,7 @@ final class SparkStepper implements Stepper {
   @Override
   public void finish(Result result) {
     if (checkpoints != null) {
-      checkpoints.finish(result);
+      checkpoints.finish(state, result);
     }
   }
 

@@ -13,6 +13,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -23,8 +24,9 @@ import scala.Tuple2;
 import scala.reflect.ClassTag;
 
 /**
- * The mean of a loss over examples that are spread over a cluster, for a {@link SparkMinimizer}. It
- * holds memory on the executors until it is closed, and serves any number of runs, even at once.
+ * The mean of a loss over examples that are spread over a cluster, for a {@link SparkMinimizer} or
+ * a {@link SparkLbfgs}. It holds memory on the executors until it is closed, and serves any number
+ * of runs, even at once.
  */
 public final class SparkSum implements AutoCloseable {
   static final System.Logger LOG = System.getLogger("dev.lanestep.spark");
@@ -35,10 +37,15 @@ public final class SparkSum implements AutoCloseable {
   private final SparkContext context;
   private final Data data;
   private final BatchSplitter splitter;
-  private final Map<String, String> backends = new ConcurrentHashMap<>();
+  private final Map<String, String> backends;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private SparkSum(SparkContext context, Data data) {
+    this(context, data, new ConcurrentHashMap<>());
+  }
+
+  private SparkSum(SparkContext context, Data data, Map<String, String> backends) {
+    this.backends = backends;
     this.context = context;
     this.data = data;
     this.splitter = new BatchSplitter(data.partitions());
@@ -62,6 +69,11 @@ public final class SparkSum implements AutoCloseable {
     Objects.requireNonNull(gradient, "gradient");
     Versions.check(examples.context());
     return new SparkSum(examples.context(), new CachedData<>(examples, gradient));
+  }
+
+  /** As {@link #of(JavaRDD, ExampleGradient)}, for a {@link SparkLbfgs} as well. */
+  public static <T> SparkSum withValues(JavaRDD<T> examples, ExampleLoss<? super T> loss) {
+    return of(examples, loss);
   }
 
   /**
@@ -103,7 +115,30 @@ public final class SparkSum implements AutoCloseable {
     }
   }
 
-  void checkOpen() {
+  /** Refuses a run that could not begin. */
+  void checkRun(double[] start) {
+    checkOpen();
+    if (Objects.requireNonNull(start, "start").length > Wire.MAX_DIMENSIONS) {
+      throw new IllegalArgumentException(
+          "the start must have at most %d dimensions, but has %d"
+              .formatted(Wire.MAX_DIMENSIONS, start.length));
+    }
+  }
+
+  Configuration hadoopConfiguration() {
+    return context.hadoopConfiguration();
+  }
+
+  int partitions() {
+    return data.partitions().size();
+  }
+
+  /** A view of a finite sum, cut into another number of runs. It is not to be closed. */
+  SparkSum inPartitions(int count) {
+    return new SparkSum(context, ((RangeData) data).inPartitions(count), backends);
+  }
+
+  private void checkOpen() {
     if (closed.get()) {
       throw new IllegalStateException("the sum has been closed");
     }
@@ -111,7 +146,17 @@ public final class SparkSum implements AutoCloseable {
 
   /** Writes the mean gradient of a step's batch over zeros. */
   Suspect gradient(Sampling sampling, long step, double[] x, double[] mean) {
-    return gradient(data.source(), sampling, step, x, mean);
+    return gradient(data.source(), sampling, step, x, mean).suspect();
+  }
+
+  boolean hasValues() {
+    return data.hasValues();
+  }
+
+  /** Adds the mean gradient of all the examples, and returns their mean loss. */
+  double evaluate(double[] x, double[] sum, boolean counted) {
+    Source source = counted ? data.source() : data.source().uncounted();
+    return gradient(source, Sampling.fullBatch(), 0, x, sum).value() / (double) size();
   }
 
   /** A mean gradient that is no part of the run, and so leaves no trace in accumulators. */
@@ -132,7 +177,8 @@ public final class SparkSum implements AutoCloseable {
     return data.census();
   }
 
-  private Suspect gradient(Source source, Sampling sampling, long step, double[] x, double[] mean) {
+  private Partials.Header gradient(
+      Source source, Sampling sampling, long step, double[] x, double[] mean) {
     List<PartitionBatch> parts = splitter.split(sampling, step);
     long count = parts.stream().mapToLong(PartitionBatch::count).sum();
     // Dividing the sums, rather than averaging means, is what weights partitions by their counts.
@@ -144,13 +190,17 @@ public final class SparkSum implements AutoCloseable {
     return data.partitions().stream().mapToLong(Data.Contents::size).reduce(0, Hashes::combine);
   }
 
-  /** A hash of the examples or, if only the terms know those, of their gradient at the start. */
-  long fingerprint(double[] start) {
+  /**
+   * A hash of the examples or, if only the terms know those, of their gradient at any start given.
+   */
+  long fingerprint(double @Nullable [] start) {
     return data.fingerprint(
         () ->
-            Arrays.stream(uncountedGradient(Sampling.fullBatch(), 0, start))
-                .mapToLong(Double::doubleToLongBits)
-                .reduce(0, Hashes::combine));
+            start == null
+                ? 0
+                : Arrays.stream(uncountedGradient(Sampling.fullBatch(), 0, start))
+                    .mapToLong(Double::doubleToLongBits)
+                    .reduce(0, Hashes::combine));
   }
 
   private List<byte[]> partials(Source source, List<PartitionBatch> parts, double[] x) {

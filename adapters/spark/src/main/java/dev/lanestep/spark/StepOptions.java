@@ -2,6 +2,9 @@ package dev.lanestep.spark;
 
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
+import dev.lanestep.minimize.Minimizer;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** What the driver's optimizer does with a gradient before it steps. */
 record StepOptions(double clipNorm, double clipValue, NonFinite onNonFinite) {
@@ -10,6 +13,16 @@ record StepOptions(double clipNorm, double clipValue, NonFinite onNonFinite) {
 
   Optimizer.Builder applyTo(Optimizer.Builder optimizer) {
     return optimizer.clipNorm(clipNorm).clipValue(clipValue).onNonFinite(onNonFinite);
+  }
+
+  /** As a checkpoint holds them, with those of the minimizer. */
+  Map<String, String> describe(Minimizer minimizer) {
+    return new TreeMap<>(
+        Map.of(
+            "clipNorm", String.valueOf(clipNorm),
+            "clipValue", String.valueOf(clipValue),
+            "onNonFinite", onNonFinite.name(),
+            "minimizer", minimizer.toString()));
   }
 
   /** Whether a gradient of any size would reach the rule's state. */

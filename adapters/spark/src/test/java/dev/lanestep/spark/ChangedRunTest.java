@@ -8,12 +8,15 @@ import static dev.lanestep.spark.Squares.train;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.lanestep.Adam;
 import dev.lanestep.Gradients;
 import dev.lanestep.LoadReport;
+import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
+import dev.lanestep.minimize.FiniteSum;
 import dev.lanestep.minimize.Minimizer;
 import dev.lanestep.minimize.Sampling;
 import java.io.IOException;
@@ -111,6 +114,48 @@ class ChangedRunTest {
       assertRefused(() -> resuming.minimize(changed, all, origin()), "the function differs");
       assertThat(Logged.during(() -> resuming.minimize(three, all, origin())))
           .contains("its batches differ");
+    }
+  }
+
+  @Test
+  void aFiniteSumResumesInOtherPartitionsUnlessItsTermsDiffer() {
+    List<double[]> rows = rows(60);
+    List<double[]> edited = rows(60);
+    edited.get(31)[2] += 1e-9;
+    FiniteSum penalized =
+        new FiniteSum(
+            60,
+            (i, x, sum) -> {
+              Squares.addGradient(rows.get(i), x, sum);
+              Gradients.addScaled(sum, x, 1e-4);
+            });
+    Sampling all = Sampling.fullBatch();
+    try (SparkSum two = SparkSum.of(spark(), Squares.finiteSum(rows), 2);
+        SparkSum three = SparkSum.of(spark(), Squares.finiteSum(rows), 3);
+        SparkSum otherData = SparkSum.of(spark(), Squares.finiteSum(edited), 3);
+        SparkSum otherFunction = SparkSum.of(spark(), penalized, 3)) {
+      saving(adam(2)).minimize(two, all, origin());
+      SparkMinimizer resuming = saving(adam(3));
+      assertRefused(() -> resuming.minimize(otherData, all, origin()), "the terms or the start");
+      assertRefused(() -> resuming.minimize(otherFunction, all, origin()), "the function differs");
+      assertThat(Logged.during(() -> resuming.minimize(three, all, origin())))
+          .contains("resumes from step 2", "other partitions (3, and 2 before)");
+      assertThat(saving(adam(4)).minimize(two, all, origin()).point())
+          .containsExactly(
+              SparkMinimizer.of(adam(4)).minimize(two, all, origin()).point(), within(1e-14));
+    }
+  }
+
+  @Test
+  void changedOptionsAreLoggedOnce() {
+    Minimizer slower = Minimizer.of(Adam.defaults(), 0.025).withTolerance(0).withMaxSteps(2);
+    SparkMinimizer changed = saving(slower).withClipNorm(2).withOnNonFinite(NonFinite.SKIP);
+    try (SparkSum sum = Squares.sum(rows(60), 2)) {
+      train(saving(adam(1)), sum);
+      assertThat(Logged.during(() -> train(changed, sum)))
+          .contains("clipNorm was Infinity, and is 2.0 here", "was FAIL, and is SKIP", "0.025")
+          .doesNotContain("clipValue");
+      assertThat(Logged.during(() -> train(changed, sum))).doesNotContain("with a change");
     }
   }
 

@@ -47,7 +47,17 @@ final class Logistic {
   }
 
   static void addGradient(Tuple2<Object, Vector> example, double[] x, double[] sum) {
-    double error = sigmoid(example._2().dot(Vectors.dense(x))) - (Double) example._1();
+    addGradient(example, example._2().dot(Vectors.dense(x)), sum);
+  }
+
+  static double evaluate(Tuple2<Object, Vector> example, double[] x, double[] sum) {
+    double product = example._2().dot(Vectors.dense(x));
+    addGradient(example, product, sum);
+    return loss(example, product);
+  }
+
+  private static void addGradient(Tuple2<Object, Vector> example, double product, double[] sum) {
+    double error = sigmoid(product) - (Double) example._1();
     if (example._2() instanceof SparseVector sparse) {
       for (int i = 0; i < sparse.indices().length; i++) {
         sum[sparse.indices()[i]] += error * sparse.values()[i];
@@ -58,7 +68,11 @@ final class Logistic {
   }
 
   static double loss(Tuple2<Object, Vector> example, Vector weights) {
-    double margin = example._2().dot(weights) * (2 * (Double) example._1() - 1);
+    return loss(example, example._2().dot(weights));
+  }
+
+  private static double loss(Tuple2<Object, Vector> example, double product) {
+    double margin = product * (2 * (Double) example._1() - 1);
     return Math.max(0, -margin) + Math.log1p(Math.exp(-Math.abs(margin)));
   }
 

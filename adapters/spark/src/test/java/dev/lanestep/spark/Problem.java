@@ -41,7 +41,13 @@ public class Problem {
   }
 
   double loss(double[] weights) {
-    return examples.mapToDouble(e -> Logistic.loss(e, Vectors.dense(weights))).sum() / EXAMPLES;
+    Vector dense = Vectors.dense(weights);
+    return examples.mapToDouble(e -> Logistic.loss(e, dense)).sum() / EXAMPLES;
+  }
+
+  /** The loss of the weights that made the labels. */
+  double target() {
+    return loss(Logistic.truth(features));
   }
 
   /** MLlib's mini-batch gradient descent, without a penalty or a test of convergence. */

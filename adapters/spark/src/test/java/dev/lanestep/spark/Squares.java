@@ -32,15 +32,20 @@ final class Squares {
   }
 
   static void addGradient(double[] row, double[] x, double[] sum) {
+    evaluate(row, x, sum);
+  }
+
+  static double evaluate(double[] row, double[] x, double[] sum) {
     double error = -row[FEATURES];
     for (int i = 0; i < FEATURES; i++) {
       error += row[i] * x[i];
     }
     Gradients.addScaled(sum, 0, row, 0, FEATURES, 2 * error);
+    return error * error;
   }
 
   static FiniteSum finiteSum(List<double[]> rows) {
-    return new FiniteSum(rows.size(), (i, x, sum) -> addGradient(rows.get(i), x, sum));
+    return FiniteSum.withValues(rows.size(), (i, x, sum) -> evaluate(rows.get(i), x, sum));
   }
 
   /** The rows, in partitions that end at the given indices. */

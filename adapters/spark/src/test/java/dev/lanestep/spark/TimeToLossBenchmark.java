@@ -1,11 +1,9 @@
 package dev.lanestep.spark;
 
-import dev.lanestep.AdaGrad;
-import dev.lanestep.Rule;
-import dev.lanestep.Sgd;
-import dev.lanestep.minimize.Minimizer;
-import dev.lanestep.minimize.Sampling;
+import dev.lanestep.minimize.Lbfgs;
+import dev.lanestep.minimize.Result;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.mllib.linalg.Vector;
 import org.apache.spark.mllib.linalg.Vectors;
 import org.apache.spark.mllib.optimization.LBFGS;
 import org.apache.spark.mllib.optimization.LogisticGradient;
@@ -13,80 +11,94 @@ import org.apache.spark.mllib.optimization.SimpleUpdater;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
-import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
+import scala.Tuple2;
 
 /**
- * From cached examples and zero weights to the training loss of the weights that made the labels.
- * Each contender has the rate and the number of steps that a coarse search found best for it, and
- * each result is printed beside the target. Lanestep's time includes making its own cache.
+ * L-BFGS with a history of 10, from cached examples and zero weights to the training loss of the
+ * weights that made the labels. A first run finds how many steps each contender needs for that.
  */
-@State(Scope.Benchmark)
 @BenchmarkMode(Mode.SingleShotTime)
 @OutputTimeUnit(TimeUnit.SECONDS)
 @Fork(
     value = 1,
     jvmArgsAppend = {"-Xms4g", "-Xmx4g"})
-@Warmup(iterations = 1)
-@Measurement(iterations = 2)
+@Warmup(iterations = 2)
+@Measurement(iterations = 3)
 public class TimeToLossBenchmark {
-  private static final int BATCH = 10_000;
+  private static final int HISTORY = 10;
+  private static final int MOST_STEPS = 25;
 
-  private double[] weights;
+  @State(Scope.Benchmark)
+  public static class Ours {
+    int steps;
 
-  @Benchmark
-  public void lanestep(Problem problem) {
-    boolean dense = problem.features == 1000;
-    Rule rule = dense ? Sgd.defaults().withMomentum(0.9).withNesterov(true) : AdaGrad.defaults();
-    Minimizer minimizer = Minimizer.of(rule, 0.3).withTolerance(0).withMaxSteps(dense ? 56 : 8);
-    try (SparkSum sum = SparkSum.of(problem.examples, Logistic::addGradient)) {
-      weights =
-          SparkMinimizer.of(minimizer)
-              .minimize(sum, Sampling.shuffled(BATCH, 1), new double[problem.features])
-              .point();
+    @Setup
+    public void count(Problem problem) {
+      double target = problem.target();
+      try (SparkSum sum = SparkSum.withValues(problem.examples, Logistic::evaluate)) {
+        Lbfgs watched = lbfgs(MOST_STEPS).withProgress((taken, x) -> problem.loss(x) > target);
+        Result result = SparkLbfgs.of(watched).minimize(sum, new double[problem.features]);
+        steps = (int) result.steps();
+        report(steps, result.value(), target);
+      }
     }
   }
 
-  /** On a million features it would take many hundreds of steps, so it is stopped at 50. */
+  @State(Scope.Benchmark)
+  public static class Theirs {
+    int steps;
+
+    @Setup
+    public void count(Problem problem) {
+      double target = problem.target();
+      double[] losses = runMllib(problem, MOST_STEPS)._2(); // The first is the start's.
+      while (steps + 1 < losses.length && losses[steps] > target) {
+        steps++;
+      }
+      report(steps, losses[steps], target);
+    }
+  }
+
+  /** Includes making the sum, which reads and hashes every example. */
   @Benchmark
-  public void mllibDescent(Problem problem) {
-    boolean dense = problem.features == 1000;
-    weights =
-        problem.descend(
-            new SimpleUpdater(),
-            dense ? 6 : 10,
-            dense ? 136 : 50,
-            BATCH,
-            new double[problem.features]);
+  public Result lanestep(Problem problem, Ours ours) {
+    try (SparkSum sum = SparkSum.withValues(problem.examples, Logistic::evaluate)) {
+      return SparkLbfgs.of(lbfgs(ours.steps)).minimize(sum, new double[problem.features]);
+    }
   }
 
   @Benchmark
-  public void mllibLbfgs(Problem problem) {
-    int iterations = problem.features == 1000 ? 20 : 18;
-    weights =
-        LBFGS
-            .runLBFGS(
-                problem.examples.rdd(),
-                new LogisticGradient(),
-                new SimpleUpdater(),
-                10,
-                0,
-                iterations,
-                0,
-                Vectors.zeros(problem.features))
-            ._1()
-            .toArray();
+  public Vector mllib(Problem problem, Theirs theirs) {
+    return runMllib(problem, theirs.steps)._1();
   }
 
-  @TearDown(Level.Iteration)
-  public void report(Problem problem) {
-    double target = problem.loss(Logistic.truth(problem.features));
-    System.out.printf("loss %.4f, target %.4f: ", problem.loss(weights), target);
+  private static Lbfgs lbfgs(int steps) {
+    return Lbfgs.defaults().withHistory(HISTORY).withMaxSteps(steps);
+  }
+
+  private static Tuple2<Vector, double[]> runMllib(Problem problem, int steps) {
+    return LBFGS.runLBFGS(
+        problem.examples.rdd(),
+        new LogisticGradient(),
+        new SimpleUpdater(),
+        HISTORY,
+        /* convergenceTol= */ 0,
+        steps,
+        /* regParam= */ 0,
+        Vectors.zeros(problem.features));
+  }
+
+  private static void report(int steps, double loss, double target) {
+    if (!(loss <= target)) {
+      throw new IllegalStateException("the loss " + loss + " is short of the target " + target);
+    }
+    System.out.printf("%d steps to loss %.4f, target %.4f: ", steps, loss, target);
   }
 }

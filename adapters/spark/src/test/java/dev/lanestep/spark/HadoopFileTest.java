@@ -1,0 +1,82 @@
+package dev.lanestep.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.ChecksumFileSystem;
+import org.apache.hadoop.fs.FileSystem;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HadoopFileTest {
+  private static final org.apache.hadoop.fs.Path TARGET = FailingStore.ROOT.suffix("run");
+  private static final String NONE = "no file";
+
+  @TempDir Path directory;
+  private final FailingStore store = new FailingStore();
+
+  /** A save fails at each operation in turn, and then so does the run that finds what is left. */
+  @ParameterizedTest
+  @CsvSource({"true, true, true", "false, true, false", "true, false, false"})
+  void twoFailuresAnywhereLeaveAWholeFile(boolean exists, boolean staysDown, boolean withCrc)
+      throws IOException {
+    store.setConf(new Configuration(false));
+    FileSystem system = withCrc ? new ChecksumFileSystem(store) {} : store;
+    system.setConf(store.getConf());
+    HadoopFile file = new HadoopFile(system, TARGET);
+    boolean firstFailed = true;
+    int first;
+    for (first = 0; firstFailed; first++) {
+      boolean secondFailed = true;
+      for (int second = 0; secondFailed; second++) {
+        store.files.clear();
+        if (exists) {
+          try (OutputStream out = system.create(TARGET)) {
+            out.write("old".getBytes(UTF_8));
+          }
+        }
+        store.failAfter(first, staysDown);
+        String expected = run(file, "the first") ? "the first" : exists ? "old" : NONE;
+        firstFailed = store.mend();
+        store.failAfter(second, staysDown);
+        boolean saved = run(file, "and the second");
+        secondFailed = store.mend();
+
+        String found = read(file);
+        assertThat(found).isIn(saved ? "and the second" : expected, "the first", "and the second");
+        assertThat(!saved || found.equals("and the second")).as("a save is kept").isTrue();
+        assertThat(store.files.keySet()).isSubsetOf("run", ".run.crc");
+        if (!found.equals(NONE)) {
+          try (InputStream in = system.open(TARGET)) {
+            assertThat(in).as("as any other reader sees it").hasContent(found);
+          }
+        }
+      }
+    }
+    assertThat(first).as("the operations of a run").isGreaterThan(15);
+  }
+
+  /** Returns whether the save claimed success. */
+  private boolean run(HadoopFile file, String contents) {
+    try {
+      read(file);
+      file.upload(Files.writeString(directory.resolve("copy"), contents));
+      return true;
+    } catch (IOException e) {
+      assertThat(e).hasMessage("the store is down");
+      return false;
+    }
+  }
+
+  private String read(HadoopFile file) throws IOException {
+    Path copy = directory.resolve("copy");
+    return file.download(copy) ? Files.readString(copy) : NONE;
+  }
+}
