@@ -4,7 +4,6 @@ import dev.lanestep.Backend;
 import dev.lanestep.minimize.FiniteSum;
 import java.util.List;
 import java.util.OptionalDouble;
-import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
 import org.apache.spark.Dependency;
 import org.apache.spark.NarrowDependency;
@@ -80,9 +79,9 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
       double[] sum,
       TaskContext context) {
     double value = 0;
-    for (PrimitiveIterator.OfInt examples = part.examples().iterator(); examples.hasNext(); ) {
+    for (int example : part.examples().toArray()) {
       stopIfKilled(context);
-      value += terms.evaluate(examples.nextInt(), x, sum);
+      value += terms.evaluate(example, x, sum);
     }
     return value;
   }

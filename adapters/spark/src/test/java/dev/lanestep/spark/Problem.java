@@ -18,6 +18,7 @@ import scala.Tuple2;
 @State(Scope.Benchmark)
 public class Problem {
   static final int EXAMPLES = 100_000;
+  static final int DENSE = 1000;
 
   /** Few enough that MLlib's treeAggregate needs no shuffle. */
   private static final int PARTITIONS = 4;
@@ -38,6 +39,11 @@ public class Problem {
   @TearDown
   public void stop() {
     spark.stop();
+  }
+
+  /** A small dense problem, to warm up on. */
+  JavaRDD<Tuple2<Object, Vector>> few() {
+    return Logistic.examples(spark, 2 * DENSE, DENSE, PARTITIONS).cache();
   }
 
   double loss(double[] weights) {

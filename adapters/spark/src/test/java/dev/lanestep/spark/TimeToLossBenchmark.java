@@ -3,6 +3,7 @@ package dev.lanestep.spark;
 import dev.lanestep.minimize.Lbfgs;
 import dev.lanestep.minimize.Result;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.mllib.linalg.Vector;
 import org.apache.spark.mllib.linalg.Vectors;
 import org.apache.spark.mllib.optimization.LBFGS;
@@ -33,7 +34,8 @@ import scala.Tuple2;
 @Measurement(iterations = 3)
 public class TimeToLossBenchmark {
   private static final int HISTORY = 10;
-  private static final int MOST_STEPS = 25;
+  private static final int MOST_STEPS = 22;
+  private static final int WARM_UP_RUNS = 8;
 
   @State(Scope.Benchmark)
   public static class Ours {
@@ -41,6 +43,9 @@ public class TimeToLossBenchmark {
 
     @Setup
     public void count(Problem problem) {
+      try (SparkSum few = SparkSum.withValues(problem.few(), Logistic::evaluate)) {
+        warmUp(() -> SparkLbfgs.of(lbfgs(MOST_STEPS)).minimize(few, new double[Problem.DENSE]));
+      }
       double target = problem.target();
       try (SparkSum sum = SparkSum.withValues(problem.examples, Logistic::evaluate)) {
         Lbfgs watched = lbfgs(MOST_STEPS).withProgress((taken, x) -> problem.loss(x) > target);
@@ -57,8 +62,11 @@ public class TimeToLossBenchmark {
 
     @Setup
     public void count(Problem problem) {
+      JavaRDD<Tuple2<Object, Vector>> few = problem.few();
+      warmUp(() -> runMllib(few, Problem.DENSE, MOST_STEPS));
       double target = problem.target();
-      double[] losses = runMllib(problem, MOST_STEPS)._2(); // The first is the start's.
+      // The first is the start's.
+      double[] losses = runMllib(problem.examples, problem.features, MOST_STEPS)._2();
       while (steps + 1 < losses.length && losses[steps] > target) {
         steps++;
       }
@@ -76,23 +84,31 @@ public class TimeToLossBenchmark {
 
   @Benchmark
   public Vector mllib(Problem problem, Theirs theirs) {
-    return runMllib(problem, theirs.steps)._1();
+    return runMllib(problem.examples, problem.features, theirs.steps)._1();
+  }
+
+  /** The JIT needs hundreds of jobs to compile Spark's scheduler. */
+  private static void warmUp(Runnable smallRun) {
+    for (int run = 0; run < WARM_UP_RUNS; run++) {
+      smallRun.run();
+    }
   }
 
   private static Lbfgs lbfgs(int steps) {
     return Lbfgs.defaults().withHistory(HISTORY).withMaxSteps(steps);
   }
 
-  private static Tuple2<Vector, double[]> runMllib(Problem problem, int steps) {
+  private static Tuple2<Vector, double[]> runMllib(
+      JavaRDD<Tuple2<Object, Vector>> examples, int features, int steps) {
     return LBFGS.runLBFGS(
-        problem.examples.rdd(),
+        examples.rdd(),
         new LogisticGradient(),
         new SimpleUpdater(),
         HISTORY,
         /* convergenceTol= */ 0,
         steps,
         /* regParam= */ 0,
-        Vectors.zeros(problem.features));
+        Vectors.zeros(features));
   }
 
   private static void report(int steps, double loss, double target) {
