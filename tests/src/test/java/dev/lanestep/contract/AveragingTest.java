@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.within;
 import dev.lanestep.AdamW;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
+import dev.lanestep.Parameter;
+import dev.lanestep.ScheduleFreeAdamW;
 import dev.lanestep.Sgd;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -220,6 +222,17 @@ class AveragingTest {
     double smallest = storage.either(Float.MIN_NORMAL, Double.MIN_NORMAL);
     assertThat(averaged(optimizer, layer)[0]).isEqualTo(Double.NEGATIVE_INFINITY);
     assertThat(averaged(optimizer, layer)[1]).isBetween(0x1p20 * smallest, 0x1p30 * smallest);
+  }
+
+  @Test
+  void aMatrixWithoutWeightsIsAveragedToo() {
+    Layer layer = new Layer(Storage.FLOAT, 1);
+    Parameter empty = Parameter.of("empty", new float[0][], new float[0][]);
+    Optimizer optimizer =
+        layer.optimizer(ScheduleFreeAdamW.defaults(), 1).add(empty).averageWeights(0.5).build();
+    optimizer.step();
+    optimizer.step();
+    assertThat(averaged(optimizer, layer)).containsOnly(1);
   }
 
   @Test

@@ -86,6 +86,9 @@ final class RowMemory extends Memory {
 
   @Override
   public void read(int at, int count, Object tile) {
+    if (count == 0) { // An empty matrix may have no width.
+      return;
+    }
     for (int done = 0, row = at / width, column = at % width; done < count; column = 0) {
       int n = Math.min(count - done, width - column);
       ElementType.copy(rows[row++], column, tile, done, n);
@@ -95,6 +98,9 @@ final class RowMemory extends Memory {
 
   @Override
   public void write(Object tile, int at, int count, long step) {
+    if (count == 0) {
+      return;
+    }
     for (int done = 0, row = at / width, column = at % width; done < count; column = 0) {
       int n = Math.min(count - done, width - column);
       ElementType.copy(tile, done, rows[row++], column, n);

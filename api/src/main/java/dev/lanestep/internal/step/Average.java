@@ -118,7 +118,7 @@ public final class Average {
   }
 
   private void catchUp(@Nullable Step missed, Memory target, int at, int count, Tiles tiles) {
-    if (missed != null) {
+    if (missed != null && count > 0) {
       approaching
           .loop()
           .run(missed, Adjustments.NONE, target, at, tensor.weights, at, Memory.NONE, count, tiles);
