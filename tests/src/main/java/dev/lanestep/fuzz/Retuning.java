@@ -37,9 +37,7 @@ final class Retuning {
             && !next.mayBeRefused()
             && tensors.stream()
                 .allMatch(t -> t.precision() == Precision.FLOAT && next.ruleOf(t).allows(narrow));
-    return next.with(
-        next.settings()
-            .withStatePrecision(compact ? narrow : StatePrecision.FULL));
+    return next.with(next.settings().withStatePrecision(compact ? narrow : StatePrecision.FULL));
   }
 
   /** A tiny epsilon is left alone, as other options decide whether it is refused. */

@@ -302,8 +302,9 @@ public final class ReferenceTensor {
   private void roundBlocks(Interval[][] before) {
     for (int m = 0; precision == StatePrecision.INT8 && m < state.length; m++) {
       if (isCompact(m)) {
-      state[m] =
-          before == state ? blocks(m).round(state[m]) : blocks(m).roundAmong(state[m], before[m]);}
+        state[m] =
+            before == state ? blocks(m).round(state[m]) : blocks(m).roundAmong(state[m], before[m]);
+      }
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.lanestep.reference;
 
-import dev.lanestep.StatePrecision;
 import dev.lanestep.EpsilonPlacement;
 import dev.lanestep.Rule;
+import dev.lanestep.StatePrecision;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;

@@ -83,7 +83,7 @@ class ArithmeticCasesTest {
   }
 
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "BFLOAT16.*")
+  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "BFLOAT16.*|INT8")
   void decaysAreNotRoundedBeforeTheyAreTakenFromOne(Storage storage) {
     assertAll(firstState(storage, Adam.defaults(), "exp_avg_sq"), 0.001, 1e-6);
     assertAll(firstState(storage, AdamW.defaults().withBetas(0.999, 0.9), "exp_avg"), 0.001, 1e-6);

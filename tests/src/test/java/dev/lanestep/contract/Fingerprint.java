@@ -1,6 +1,5 @@
 package dev.lanestep.contract;
 
-import java.util.stream.IntStream;
 import static dev.lanestep.contract.Numbers.noise;
 
 import dev.lanestep.AdaGrad;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A hash of the norms and weights of a fixed run of every rule, to compare across JVMs. */
 final class Fingerprint {
@@ -65,7 +65,11 @@ final class Fingerprint {
   static String of() {
     Run int8 = new Run("", FIRST_RULES, new Storage[] {Storage.INT8});
     IntStream.range(0, STEPS).forEach(int8::step);
-    return String.join(" / ", of(Storage.FLOAT, Storage.DOUBLE_SLICE), of(Storage.BFLOAT16_ROWS), Long.toHexString(int8.hash));
+    return String.join(
+        " / ",
+        of(Storage.FLOAT, Storage.DOUBLE_SLICE),
+        of(Storage.BFLOAT16_ROWS),
+        Long.toHexString(int8.hash));
   }
 
   private static String of(Storage... storages) {

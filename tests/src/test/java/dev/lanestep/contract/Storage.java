@@ -1,9 +1,9 @@
 package dev.lanestep.contract;
 
-import java.util.Arrays;
 import dev.lanestep.StatePrecision;
 import dev.lanestep.reference.Precision;
 import dev.lanestep.reference.TensorSpec;
+import java.util.Arrays;
 
 /**
  * Ways of holding a parameter: the type or the state's precision, then the layout. Each kind of
