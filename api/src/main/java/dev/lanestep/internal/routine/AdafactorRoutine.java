@@ -26,49 +26,61 @@ public final class AdafactorRoutine implements Routine {
       double clipThreshold,
       double weightDecay) {}
 
+  /** The two loops for one kind of tensor, and the state in which each weight has a variance. */
+  @SuppressWarnings("ArrayRecordComponent") // As loops take it.
+  private record Way(Stage direct, Stage move, Memory[] variances) {}
+
   private static final long WORK_PER_PASS = 2;
 
   private final Settings settings;
   private final Site site;
+  private final double epsilon;
+  private final double share;
   private final double relativeRate;
   private final Blocks blocks = new Blocks();
   private final Factors factors;
   private final Late rootOfRate = new Late();
-  private final Memory[] variances = new Memory[1];
-  private final Stage directMatrix;
-  private final Stage directVector;
-  private final Stage moveMatrix;
-  private final Stage moveVector;
+  private final Way factored;
+  private final Way ofVectors;
+  private final Way ofSingles;
   private final Site.Task measure = onBlocks(this::measureBlock);
   private final Site.Task move = onBlocks(this::moveBlock);
+
+  /** That of the site's tensor. */
+  private Way way;
 
   public AdafactorRoutine(Settings settings, Now now, Site site) {
     this.settings = settings;
     this.site = site;
-    Memory p = site.weights();
-    Memory block = site.scratch().window(Factors.BLOCK, 1);
-    Memory variance = site.state()[2];
-    double spacing = p.type == ElementType.FLOAT ? Math.ulp(1f) : Math.ulp(1.0);
-    double epsilon = settings.epsilon1 == 0 ? spacing : settings.epsilon1;
-    double cap = 1 / epsilon;
-    double share = StrictMath.pow((double) now.t, settings.beta2Decay);
+    double spacing = site.weights().type == ElementType.FLOAT ? Math.ulp(1f) : Math.ulp(1.0);
+    epsilon = settings.epsilon1 == 0 ? spacing : settings.epsilon1;
+    share = StrictMath.pow((double) now.t, settings.beta2Decay);
+    relativeRate = Math.min(now.rate, 1 / Math.sqrt((double) now.t));
+    factors = new Factors(site, blocks, now.gain(), share, epsilon);
+    factored = way(now);
+    ofVectors = way(now, site.state()[2]);
+    ofSingles = way(now, site.state()[0], site.state()[1]);
+    way = factored;
+  }
+
+  private Way way(Now now, Memory... variances) {
+    boolean own = variances.length > 0;
+    boolean twice = variances.length > 1;
     double gain = now.gain();
     double shrink = 1 - now.rate * settings.weightDecay;
-    relativeRate = Math.min(now.rate, 1 / Math.sqrt((double) now.t));
-    factors = new Factors(site, blocks, gain, share, epsilon);
-    directMatrix =
-        site.stage(new AdafactorDirectionStep(false, 0, 0, gain, cap), block, site.gradient());
-    directVector =
+    Memory block = site.scratch().window(Factors.BLOCK, 1);
+    return new Way(
         site.stage(
-            new AdafactorDirectionStep(true, 1 - share, gain * Math.sqrt(share), gain, cap),
+            new AdafactorDirectionStep(
+                own, twice, 1 - share, gain * Math.sqrt(share), gain, epsilon),
             block,
             site.gradient(),
-            variance);
-    moveMatrix =
-        site.lastOnGradient(new AdafactorMoveStep(false, gain, cap, shrink, rootOfRate), p, block);
-    moveVector =
+            variances),
         site.lastOnGradient(
-            new AdafactorMoveStep(true, gain, cap, shrink, rootOfRate), p, variance);
+            new AdafactorMoveStep(own, twice, gain, epsilon, shrink, rootOfRate),
+            site.weights(),
+            own ? variances[0] : block),
+        variances);
   }
 
   private Site.Task onBlocks(Blocks.Visitor visitor) {
@@ -87,9 +99,9 @@ public final class AdafactorRoutine implements Routine {
   public void run() {
     Memory p = site.weights();
     blocks.cut(site.shape(), p.length);
-    if (blocks.isVector) {
-      variances[0] = site.state()[2];
-    } else {
+    way = blocks.isVector ? ofVectors : blocks.areSingle() ? ofSingles : factored;
+    System.arraycopy(site.state(), blocks.isVector ? 2 : 0, way.variances, 0, way.variances.length);
+    if (!blocks.areSingle()) {
       factors.advance();
     }
     double[] norms = site.scratch().numbers();
@@ -106,13 +118,11 @@ public final class AdafactorRoutine implements Routine {
 
   private void measureBlock(
       int part, int at, int count, int row, int column, Scratch local, Tiles tiles) {
-    Memory u = local.window(Factors.BLOCK, at);
-    if (blocks.isVector) {
-      directVector.run(u, at, site.gradient(), at, variances, count, tiles);
-    } else {
+    if (!blocks.areSingle()) {
       factors.fill(local, count, row, column);
-      directMatrix.run(u, at, site.gradient(), at, Memory.NONE, count, tiles);
     }
+    way.direct.run(
+        local.window(Factors.BLOCK, at), at, site.gradient(), at, way.variances, count, tiles);
     double[] norms = site.scratch().numbers();
     double norm = site.normOfChunk(local.array(Factors.BLOCK), 0, count, tiles);
     norms[part] = norms[part] == 0 ? norm : StrictMath.hypot(norms[part], norm);
@@ -120,12 +130,11 @@ public final class AdafactorRoutine implements Routine {
 
   private void moveBlock(
       int part, int at, int count, int row, int column, Scratch local, Tiles tiles) {
-    if (blocks.isVector) {
-      moveVector.run(site.weights(), at, site.gradient(), at, variances, count, tiles);
-    } else {
+    if (!blocks.areSingle()) {
       factors.fill(local, count, row, column);
-      Memory[] block = local.after(Memory.NONE, local.window(Factors.BLOCK, at));
-      moveMatrix.run(site.weights(), at, site.gradient(), at, block, count, tiles);
     }
+    Memory third = blocks.areSingle() ? way.variances[0] : local.window(Factors.BLOCK, at);
+    way.move.run(
+        site.weights(), at, site.gradient(), at, local.after(Memory.NONE, third), count, tiles);
   }
 }

@@ -52,6 +52,11 @@ final class Blocks {
     parts = ((matrices - 1) / matricesPerPart + 1) * bands;
   }
 
+  /** Whether each matrix is one element, as in a vector or a convolution of 1 by 1. */
+  boolean areSingle() {
+    return height == 1 && width == 1;
+  }
+
   int rows() {
     return matrices * height;
   }

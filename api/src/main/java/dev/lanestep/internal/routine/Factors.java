@@ -9,6 +9,7 @@ import dev.lanestep.internal.rule.Stage;
 import dev.lanestep.kernel.Late;
 import dev.lanestep.kernel.Step;
 import dev.lanestep.kernel.derived.AddScaledStep;
+import dev.lanestep.kernel.derived.InverseRootsStep;
 import dev.lanestep.kernel.derived.MarginsStep;
 import dev.lanestep.kernel.derived.OuterStep;
 
@@ -34,21 +35,26 @@ final class Factors {
   private static final Step MARGINS = new MarginsStep(late(2), late(149));
   private static final Step OUTER = new OuterStep(late(2), late(149));
 
+  private static final Step ADD = new AddScaledStep(true, 1, 1);
+
   private final Site site;
   private final Blocks blocks;
   private final double share;
   private final double epsilon;
   private final Late height = new Late();
   private final Late width = new Late();
+  private final Late shareOfSum = new Late();
   private final Step margins = new MarginsStep(height, width);
   private final Step outer = new OuterStep(height, width);
   private final Loop marginsLoop;
   private final Loop outerLoop;
+  private final Loop addLoop;
   private final Stage copy;
+  private final Stage invert;
   private final Memory[] rows = new Memory[1];
   private final Blocks.Visitor sumBlock = this::sumBlock;
   private final Site.Task sum;
-  private final Site.Task fold = this::fold;
+  private final Site.Task scale = this::scale;
 
   /** {@code share} is that of the new squares in the means. */
   Factors(Site site, Blocks blocks, double gain, double share, double epsilon) {
@@ -63,6 +69,9 @@ final class Factors {
             new AddScaledStep(false, 0, gain / HEADROOM),
             site.scratch().array(ROWS),
             site.gradient());
+    addLoop = Loop.of(ADD, site.weights().type.form);
+    Memory sums = site.scratch().array(ROWS);
+    invert = site.stage(new InverseRootsStep(1 - share, shareOfSum), sums, sums, site.state()[0]);
     sum = (from, to, local, tiles) -> blocks.visit(from, to, sumBlock, local, tiles);
   }
 
@@ -74,7 +83,7 @@ final class Factors {
 
   void reserve() {
     site.reserveLocal(BLOCK, Math.min(site.weights().length, Blocks.SIZE) + SPARE);
-    if (!blocks.isVector) {
+    if (!blocks.areSingle()) {
       site.scratch().reserve(ROWS, blocks.rows());
       site.scratch().reserve(COLUMNS, blocks.bands * blocks.columns());
     }
@@ -86,9 +95,15 @@ final class Factors {
     width.value = blocks.width;
     rows[0] = site.scratch().array(ROWS);
     rows[0].clear(0, blocks.rows());
-    site.scratch().array(COLUMNS).clear(0, blocks.bands * blocks.columns());
+    Memory columns = site.scratch().array(COLUMNS);
+    columns.clear(0, blocks.bands * blocks.columns());
     site.share(blocks.parts, 2L * site.weights().length, sum);
-    site.share(blocks.matrices, 30 * ((long) blocks.rows() + blocks.columns()), fold);
+    for (int band = 1; band < blocks.bands; band++) {
+      addLoop.run(ADD, columns.base, 0, columns.base, band * blocks.columns(), blocks.columns());
+    }
+    fold(rows[0], site.state()[0], blocks.width);
+    fold(columns, site.state()[1], blocks.height);
+    site.share(blocks.matrices, 10 * ((long) blocks.rows() + blocks.columns()), scale);
   }
 
   /** Writes the factors of a block to the start of a thread's array. */
@@ -106,41 +121,26 @@ final class Factors {
     marginsLoop.run(margins, block.base, 0, columns, inBand, rows, row, count);
   }
 
-  /** Turns the sums of some matrices into state and factors. The factor of a 0 is infinite. */
-  private void fold(int from, int to, Scratch local, Tiles tiles) {
-    Object rowSums = rows[0].base;
-    Object columnSums = site.scratch().array(COLUMNS).base;
-    Memory rowState = site.state()[0];
-    Memory columnState = site.state()[1];
-    double ofRow = HEADROOM * HEADROOM * share / blocks.width;
-    double ofColumn = HEADROOM * HEADROOM * share / blocks.height;
-    for (int band = 1; band < blocks.bands; band++) {
-      for (int j = from * blocks.width; j < to * blocks.width; j++) {
-        double other = get(columnSums, band * blocks.columns() + j);
-        set(columnSums, j, get(columnSums, j) + other);
-      }
-    }
+  /** Advances an array of state by the means of these sums, which become its inverse roots. */
+  private void fold(Memory sums, Memory state, int terms) {
+    shareOfSum.value = HEADROOM * HEADROOM * share / terms;
+    site.run(invert, sums, sums, site.scratch().after(Memory.NONE, state), state.length);
+  }
+
+  /** Takes the mean of each matrix's rows into the factors of its columns. */
+  private void scale(int from, int to, Scratch local, Tiles tiles) {
+    Object means = site.state()[0].base;
+    Object factors = site.scratch().array(COLUMNS).base;
     for (int matrix = from; matrix < to; matrix++) {
       double total = 0;
       for (int i = matrix * blocks.height; i < (matrix + 1) * blocks.height; i++) {
-        double mean = average(rowState, i, ofRow * get(rowSums, i));
-        set(rowSums, i, 1 / Math.sqrt(mean));
-        total += mean;
+        total += get(means, i);
       }
       double root = Math.sqrt(Math.max(total / blocks.height, epsilon));
       for (int j = matrix * blocks.width; j < (matrix + 1) * blocks.width; j++) {
-        double mean = average(columnState, j, ofColumn * get(columnSums, j));
-        set(columnSums, j, root / Math.sqrt(mean));
+        set(factors, j, root * get(factors, j));
       }
     }
-  }
-
-  /** Adds a term to an element of state, and flushes it if it is subnormal. */
-  private double average(Memory state, int at, double term) {
-    double mean = (1 - share) * get(state.base, at) + term;
-    double flushed = mean < state.type.minNormal ? 0 : mean;
-    set(state.base, at, flushed);
-    return flushed;
   }
 
   private static double get(Object array, int at) {

@@ -19,10 +19,16 @@ public final class LambRoutine implements Routine {
 
   /**
    * A tensor this short keeps its directions, which saves a root and a division. A longer one waits
-   * for memory anyway, so it holds a chunk of them at a time, and works them out again.
+   * for memory anyway, so it holds a few chunks of them at a time, and works them out again.
    */
   private static final int LONGEST_KEPT = 1 << 18;
 
+  /**
+   * Fewer restart the streams from memory too often, and more have left the cache for their norms.
+   */
+  private static final int CHUNKS_PER_CALL = 4;
+
+  private static final int CHUNKS_PER_MOVE = 32;
   private static final int DIRECTIONS = 0;
   private static final long WORK_PER_WEIGHT = 5;
 
@@ -33,6 +39,7 @@ public final class LambRoutine implements Routine {
   private final Stage moveAsKept;
   private final Stage moveAgain;
   private final Site.Task measure = this::measure;
+  private final Site.Task moveBackwards = this::moveBackwards;
 
   public LambRoutine(Settings settings, Now now, Site site) {
     this.site = site;
@@ -74,7 +81,7 @@ public final class LambRoutine implements Routine {
     if (length <= LONGEST_KEPT) {
       site.scratch().reserve(DIRECTIONS, length);
     }
-    site.reserveLocal(DIRECTIONS, Math.min(length, Chunks.MAX));
+    site.reserveLocal(DIRECTIONS, Math.min(length, CHUNKS_PER_CALL * Chunks.MAX));
     site.scratch().reserveNumbers(2 * Chunks.count(length));
     return WORK_PER_WEIGHT * length;
   }
@@ -93,7 +100,7 @@ public final class LambRoutine implements Routine {
     if (p.length <= LONGEST_KEPT) {
       site.run(moveAsKept, p, site.scratch().array(DIRECTIONS), Memory.NONE, p.length);
     } else {
-      site.run(moveAgain, p, p, site.state(), p.length);
+      site.share(chunks, WORK_PER_WEIGHT * p.length, moveBackwards);
     }
   }
 
@@ -109,13 +116,25 @@ public final class LambRoutine implements Routine {
     Memory kept = site.scratch().array(DIRECTIONS);
     double[] norms = site.scratch().numbers();
     int chunks = Chunks.count(p.length);
-    for (int chunk = from; chunk < to; chunk++) {
-      int at = Chunks.start(chunk, p.length);
-      int count = Chunks.start(chunk + 1, p.length) - at;
+    for (int first = from, end; first < to; first = end) {
+      end = Math.min(to, first + CHUNKS_PER_CALL);
+      int at = Chunks.start(first, p.length);
       Memory u = keeps ? kept : local.window(DIRECTIONS, at);
+      int count = Chunks.start(end, p.length) - at;
       advance.run(p, at, g, at, local.after(site.state(), u), count, tiles);
-      norms[chunks + chunk] = site.normOfChunk(u, chunk, p.length, tiles);
-      norms[chunk] = site.normOfChunk(p, chunk, p.length, tiles);
+      for (int chunk = first; chunk < end; chunk++) {
+        norms[chunks + chunk] = site.normOfChunk(u, chunk, p.length, tiles);
+        norms[chunk] = site.normOfChunk(p, chunk, p.length, tiles);
+      }
+    }
+  }
+
+  /** Starts at the end, which the first pass has left in cache. */
+  private void moveBackwards(int from, int to, Scratch local, Tiles tiles) {
+    Memory p = site.weights();
+    for (int end = to; end > from; end -= CHUNKS_PER_MOVE) {
+      int at = Chunks.start(Math.max(from, end - CHUNKS_PER_MOVE), p.length);
+      moveAgain.run(p, at, p, at, site.state(), Chunks.start(end, p.length) - at, tiles);
     }
   }
 }

@@ -10,17 +10,20 @@ import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorOperators;
 
 /**
- * Moves the weights along {@link AdafactorDirection}. For a {@code vector}, the factors are still
- * its variances. The rate comes as its root, as beside a huge direction it may underflow.
+ * Moves the weights along {@link AdafactorDirection}. Where weights have their {@code own}
+ * variances, those stand in for the factors. The rate comes as its root, as beside a huge direction
+ * it may underflow.
  */
-record AdafactorMove(boolean vector, float gain, float cap, float shrink, Late rootOfRate) {
+record AdafactorMove(
+    boolean own, boolean twice, float gain, float epsilon, float shrink, Late rootOfRate) {
 
   void run(float[] weights, float[] gradients, float[] factors, int length) {
     float root = (float) rootOfRate.value;
+    float cap = 1 / epsilon;
     for (int i = 0; i < length; i += LANES) {
       FloatVector f = fromArray(SPECIES, factors, i);
-      if (vector) {
-        f = FloatVector.broadcast(SPECIES, 1f).div(f.sqrt());
+      if (own) {
+        f = twice ? f.max(epsilon).sqrt().div(f) : FloatVector.broadcast(SPECIES, 1f).div(f.sqrt());
       }
       f = HAS_MASKS ? f.blend(cap, f.compare(VectorOperators.GT, cap)) : f.min(cap);
       FloatVector u = fromArray(SPECIES, gradients, i).mul(gain).mul(f);
