@@ -30,14 +30,16 @@ final class Model {
     FloatBuffer flatWeights = FloatBuffer.allocate(flatLength);
     FloatBuffer flatGradient = FloatBuffer.allocate(flatLength);
     int at = 0;
+    List<int[]> shapes = scenario.shapes();
     for (int length : scenario.lengths()) {
       String name = "p" + parameters.size();
+      int[] shape = shapes.get(parameters.size());
       if (scenario.work() == Work.SPARSE) {
         parameters.add(table(name, length));
       } else if (scenario.work() == Work.DOUBLE) {
         double[] weights = Data.widen(Data.weights(length));
         lastWeights = index -> weights[index];
-        parameters.add(Parameter.of(name, weights, Data.widen(Data.gradients(length))));
+        parameters.add(Parameter.of(name, weights, Data.widen(Data.gradients(length))).withShape(shape));
       } else if (entrant == Entrant.ROWS64 || entrant == Entrant.ROWS8) {
         parameters.add(rows(name, length, entrant == Entrant.ROWS64 ? 64 : 8));
       } else {
@@ -45,7 +47,7 @@ final class Model {
         FloatBuffer gradient = place(Data.gradients(length), entrant, flatGradient, at);
         lastWeights = weights::get;
         gradients.add(gradient);
-        parameters.add(Parameter.of(name, weights, gradient));
+        parameters.add(Parameter.of(name, weights, gradient).withShape(shape));
       }
       at += length;
     }

@@ -136,6 +136,7 @@ final class PlainJava implements Contender {
           }
         }
         case ADAMAX -> PlainLoops.adaMax(t.p, g, t.state[0], t.state[1], from, to, scale, rate);
+        case LAMB, ADAFACTOR -> throw new IllegalStateException(algorithm + " has no plain loop");
         case ADADELTA -> PlainLoops.adaDelta(t.p, g, t.state[0], t.state[1], from, to, scale);
         case SCHEDULE_FREE ->
             PlainLoops.scheduleFree(

@@ -53,16 +53,18 @@ final class TorchDense implements Contender {
     }
     Tensor count = Torch.tensor(new float[1]);
     stepCount = Torch.floats(count);
-    update = update(scenario.algorithm(), Collections.nCopies(weights.size(), count));
+    update = update(scenario, Collections.nCopies(weights.size(), count));
     zero = Torch.operator("_foreach_zero_", gradients);
   }
 
-  private Runnable update(Algorithm algorithm, List<Tensor> counts) {
+  private Runnable update(Scenario scenario, List<Tensor> counts) {
+    Algorithm algorithm = scenario.algorithm();
     IValue none = new IValue();
     // The fused kernels divide by this as they go, which saves the peer a pass.
     IValue divisor =
         work.microBatches > 0 ? new IValue(Torch.tensor(new float[] {work.microBatches})) : none;
     TorchPasses passes = new TorchPasses(weights, consumed, () -> steps, work.microBatches);
+    var whole = new TorchWholeTensors(weights, consumed, scenario.shapes(), () -> steps, work.microBatches);
     return switch (algorithm) {
       case SGD ->
           Torch.operator(
@@ -132,6 +134,8 @@ final class TorchDense implements Contender {
       case ADAMAX -> passes.adaMax();
       case ADADELTA -> passes.adaDelta();
       case SCHEDULE_FREE -> passes.scheduleFree();
+      case LAMB -> whole.lamb();
+      case ADAFACTOR -> whole.adafactor();
       case LION -> lion();
     };
   }

@@ -5,6 +5,8 @@ import dev.lanestep.AdaGrad;
 import dev.lanestep.AdaMax;
 import dev.lanestep.Adam;
 import dev.lanestep.AdamW;
+import dev.lanestep.Adafactor;
+import dev.lanestep.Lamb;
 import dev.lanestep.Lion;
 import dev.lanestep.NAdam;
 import dev.lanestep.RAdam;
@@ -26,7 +28,9 @@ public enum Algorithm {
   ADAMAX(2),
   ADADELTA(2),
   SCHEDULE_FREE(2),
-  LION(1);
+  LION(1),
+  LAMB(2),
+  ADAFACTOR(0);
 
   public static final double RATE = 1e-3;
   public static final double MU = 0.9;
@@ -50,7 +54,12 @@ public enum Algorithm {
   }
 
   public boolean suitsAnUpdater() {
-    return this != SCHEDULE_FREE;
+    return this != SCHEDULE_FREE && isElementwise();
+  }
+
+  /** The others work on whole tensors, and have no plain loop. */
+  public boolean isElementwise() {
+    return this != LAMB && this != ADAFACTOR;
   }
 
   public Rule rule() {
@@ -66,6 +75,8 @@ public enum Algorithm {
       case ADAMAX -> AdaMax.defaults();
       case ADADELTA -> AdaDelta.defaults();
       case SCHEDULE_FREE -> ScheduleFreeAdamW.defaults();
+      case LAMB -> Lamb.defaults();
+      case ADAFACTOR -> Adafactor.defaults();
       case LION -> Lion.defaults();
     };
   }

@@ -1,12 +1,13 @@
 package dev.lanestep.bench.scenario;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 
 /**
  * One row of the comparison.
  *
- * @param shape as {@link Shapes#lengths} reads it; for sparse work, the rows of the table
+ * @param shape as {@link Shapes#of} reads it; for sparse work, the rows of the table
  */
 public record Scenario(Work work, Algorithm algorithm, String shape, int threads) {
   public static Scenario parse(String id) {
@@ -22,8 +23,12 @@ public record Scenario(Work work, Algorithm algorithm, String shape, int threads
     return (work + "/" + algorithm + "/" + shape + "/" + threads).toLowerCase(Locale.ROOT);
   }
 
+  public List<int[]> shapes() {
+    return Shapes.of(shape);
+  }
+
   public int[] lengths() {
-    return Shapes.lengths(shape);
+    return shapes().stream().mapToInt(sizes -> Arrays.stream(sizes).reduce(1, Math::multiplyExact)).toArray();
   }
 
   public Scenario withShape(String other) {

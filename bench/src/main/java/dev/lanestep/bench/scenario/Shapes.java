@@ -1,58 +1,79 @@
 package dev.lanestep.bench.scenario;
 
-import java.util.stream.IntStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 
-/** The lengths of a model's tensors. */
+/** The shapes of a model's tensors. */
 final class Shapes {
   private Shapes() {}
 
-  /** Reads {@code 4096}, {@code 400x777} (400 tensors of 777), {@code gpt2} or {@code resnet50}. */
-  static int[] lengths(String shape) {
-    if (shape.equals("gpt2")) {
+  /**
+   * Reads {@code 4096}, {@code 400x777} (400 tensors of 777), {@code 768by3072} (a matrix), {@code
+   * 400x21by37}, {@code gpt2} or {@code resnet50}.
+   */
+  static List<int[]> of(String model) {
+    if (model.equals("gpt2")) {
       return gpt2Small();
     }
-    if (shape.equals("resnet50")) {
+    if (model.equals("resnet50")) {
       return resNet50();
     }
-    int x = shape.indexOf('x');
-    int length = Integer.parseInt(shape.substring(x + 1));
-    return IntStream.range(0, x < 0 ? 1 : Integer.parseInt(shape.substring(0, x)))
-        .map(i -> length)
-        .toArray();
+    int x = model.indexOf('x');
+    int[] shape = Arrays.stream(model.substring(x + 1).split("by", -1)).mapToInt(Integer::parseInt).toArray();
+    return Collections.nCopies(x < 0 ? 1 : Integer.parseInt(model.substring(0, x)), shape);
   }
 
-  private static int[] gpt2Small() {
+  private static List<int[]> gpt2Small() {
     int d = 768;
-    IntStream.Builder lengths = IntStream.builder().add(50_257 * d).add(1024 * d);
+    List<int[]> shapes = new ArrayList<>(List.of(new int[] {50_257, d}, new int[] {1024, d}));
     for (int block = 0; block < 12; block++) {
-      lengths.add(d).add(d).add(d * 3 * d).add(3 * d).add(d * d).add(d); // Norm and attention.
-      lengths.add(d).add(d).add(d * 4 * d).add(4 * d).add(4 * d * d).add(d); // Norm and MLP.
+      norm(shapes, d);
+      linear(shapes, d, 3 * d);
+      linear(shapes, d, d);
+      norm(shapes, d);
+      linear(shapes, d, 4 * d);
+      linear(shapes, 4 * d, d);
     }
-    return lengths.add(d).add(d).build().toArray();
+    norm(shapes, d);
+    return shapes;
   }
 
-  private static int[] resNet50() {
-    IntStream.Builder lengths = IntStream.builder();
-    convolution(lengths, 3, 64, 7);
+  private static List<int[]> resNet50() {
+    List<int[]> shapes = new ArrayList<>();
+    convolution(shapes, 3, 64, 7);
     int in = 64;
     int width = 64;
     for (int blocks : new int[] {3, 4, 6, 3}) {
       for (int block = 0; block < blocks; block++) {
-        convolution(lengths, in, width, 1);
-        convolution(lengths, width, width, 3);
-        convolution(lengths, width, 4 * width, 1);
+        convolution(shapes, in, width, 1);
+        convolution(shapes, width, width, 3);
+        convolution(shapes, width, 4 * width, 1);
         if (block == 0) {
-          convolution(lengths, in, 4 * width, 1);
+          convolution(shapes, in, 4 * width, 1);
         }
         in = 4 * width;
       }
       width *= 2;
     }
-    return lengths.add(in * 1000).add(1000).build().toArray();
+    linear(shapes, in, 1000);
+    return shapes;
   }
 
-  /** A kernel, with the scale and shift of its batch norm. */
-  private static void convolution(IntStream.Builder lengths, int in, int out, int side) {
-    lengths.add(in * out * side * side).add(out).add(out);
+  private static void linear(List<int[]> shapes, int in, int out) {
+    shapes.add(new int[] {out, in});
+    shapes.add(new int[] {out});
+  }
+
+  /** A kernel, with its batch norm. */
+  private static void convolution(List<int[]> shapes, int in, int out, int side) {
+    shapes.add(new int[] {out, in, side, side});
+    norm(shapes, out);
+  }
+
+  /** A scale and a shift. */
+  private static void norm(List<int[]> shapes, int width) {
+    shapes.addAll(Collections.nCopies(2, new int[] {width}));
   }
 }

@@ -8,6 +8,8 @@ import dev.lanestep.bench.scenario.Algorithm;
 import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.scenario.Work;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -15,13 +17,17 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ContendersTest {
   private static final List<Entrant> PAIR = List.of(Entrant.LANESTEP, Entrant.LOOP);
 
+  static Stream<Algorithm> elementwise() {
+    return Stream.of(Algorithm.values()).filter(Algorithm::isElementwise);
+  }
+
   private static void compare(Scenario ours, Scenario theirs) {
     Agreement.check(
         ours, PAIR, List.of(Entrant.LANESTEP.create(ours), Entrant.LOOP.create(theirs)));
   }
 
   @ParameterizedTest
-  @EnumSource(Algorithm.class)
+  @MethodSource("elementwise")
   void thePlainLoopComputesTheSameUpdate(Algorithm algorithm) {
     for (Work work : List.of(Work.BARE, Work.CHECKED, Work.WHOLE, Work.ACCUMULATE4)) {
       Scenario scenario = new Scenario(work, algorithm, "3x77", 2);
