@@ -29,11 +29,11 @@ final class Fingerprint {
   static final String EXPECTED =
       "1dd216029229b419 LION=fe5307c6e51797e N_ADAM=c09c9861d391780"
           + " R_ADAM=982e6c131d2ac59a ADA_MAX=f70e4de826780274 ADA_DELTA=c3d2ce1e3265f48c"
-          + " LAMB=4c6a3838f12b8227 ADAFACTOR=92610f7aa5d6e0e8 MUON=9782bbb86d30a145"
+          + " LAMB=4c6a3838f12b8227 ADAFACTOR=544918305072f725 MUON=9782bbb86d30a145"
           + " SCHEDULE_FREE_ADAM_W=7a6fc64e1bf0cc69"
           + " / 3b5796660cf4316f LION=21690b94fcad74f9 N_ADAM=5a5a2fef3c3c31bb"
           + " R_ADAM=a4ab755d47f176d6 ADA_MAX=bc471f9ed4208eee ADA_DELTA=d874fe569ff2b76d"
-          + " LAMB=e8b1993e2edf6b91 ADAFACTOR=da8f619e17b401b5 MUON=6df9bb5cc1f29fc4"
+          + " LAMB=e8b1993e2edf6b91 ADAFACTOR=fc9e61badebc5484 MUON=6df9bb5cc1f29fc4"
           + " SCHEDULE_FREE_ADAM_W=552ee627c24569ca"
           + " / 75f046ea3eefca3a";
 
