@@ -15,7 +15,8 @@ import picocli.CommandLine.ScopeType;
       Rosenbrock.class,
       LeastSquares.class,
       RootFinding.class,
-      TransformerCommand.class
+      TransformerCommand.class,
+      TransformerComparison.class
     })
 public final class Examples {
   private Examples() {}

@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 
 /** A text as numbers, each the place of a character in its alphabet. The last tenth is held out. */
 final class Text {
+  static final List<Path> DEFAULT_SOURCES = List.of(Path.of("docs"), Path.of("api", "src"));
+
   private static final int MOST_HELD_OUT_WINDOWS = 128;
 
   final int[] alphabet;

@@ -2,6 +2,7 @@ package dev.lanestep.examples;
 
 import static dev.lanestep.examples.TransformerTraining.SIZE;
 
+import dev.lanestep.AveragedWeights;
 import dev.lanestep.Parameter;
 import dev.lanestep.StatePrecision;
 import dev.lanestep.Weights;
@@ -32,7 +33,7 @@ final class TransformerCommand implements Callable<Integer> {
   private static final float TEMPERATURE = 0.7f;
 
   @Option(names = "--text", description = "UTF-8 files, or folders of .md and .java files.")
-  private List<Path> texts = List.of(Path.of("docs"), Path.of("api", "src"));
+  private List<Path> texts = Text.DEFAULT_SOURCES;
 
   @Option(names = "--folder", description = "Where the run is saved, and resumed from.")
   private Path folder = Path.of("target", "transformer");
@@ -103,10 +104,14 @@ final class TransformerCommand implements Callable<Integer> {
       return;
     }
     Path weights = folder.resolve("weights.safetensors");
-    Weights.save(weights, run.model.parameters);
-    System.out.printf("held-out loss %.6f%nweights: %s%n", run.heldOutLoss(), weights);
-    plot(run.curve);
-    System.out.printf("sample:%n%s%n", sample(run.model, text));
+    System.out.printf("held-out loss %.6f%n", run.heldOutLoss());
+    AveragedWeights averaged = run.useResult();
+    try (averaged) {
+      Weights.save(weights, run.model.parameters);
+      System.out.println("weights: " + weights);
+      plot(run.curve);
+      System.out.printf("sample:%n%s%n", sample(run.model, text));
+    }
   }
 
   private void begin(TransformerTraining run, Path checkpoint) throws IOException {

@@ -1,23 +1,31 @@
 package dev.lanestep.examples;
 
+import static dev.lanestep.Muon.RateAdjustment.MATCH_RMS_ADAMW;
+
+import dev.lanestep.Adafactor;
 import dev.lanestep.AdamW;
+import dev.lanestep.AveragedWeights;
 import dev.lanestep.Lion;
+import dev.lanestep.Muon;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
 import dev.lanestep.Rule;
 import dev.lanestep.Schedule;
+import dev.lanestep.ScheduleFreeAdamW;
 import dev.lanestep.Sgd;
 import dev.lanestep.StatePrecision;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.DoubleFunction;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One run of a transformer on a text, which can be saved after any step and resumed exactly. */
 final class TransformerTraining {
@@ -31,6 +39,15 @@ final class TransformerTraining {
   enum Method {
     ADAMW(decay -> AdamW.defaults().withBetas(0.9, 0.95).withWeightDecay(decay), 6e-3, 0.1),
     LION(decay -> Lion.defaults().withWeightDecay(decay), 1e-3, 0.5),
+    MUON(
+        decay -> Muon.defaults().withRateAdjustment(MATCH_RMS_ADAMW).withWeightDecay(decay),
+        1.6e-2,
+        0.1),
+    ADAFACTOR(decay -> Adafactor.defaults().withWeightDecay(decay), 6e-2, 0.02),
+    SCHEDULE_FREE(
+        decay -> ScheduleFreeAdamW.defaults().withBetas(0.9, 0.95).withWeightDecay(decay),
+        2e-2,
+        0.1),
     SGD(decay -> Sgd.defaults().withMomentum(0.9).withWeightDecay(decay), 0.2, 1e-4);
 
     private final DoubleFunction<Rule> rule;
@@ -41,6 +58,19 @@ final class TransformerTraining {
       this.rule = rule;
       this.rate = rate;
       this.decay = decay;
+    }
+
+    /** Norms and biases do not decay, and Muon is only for the matrices of the blocks. */
+    private Rule ruleOf(Parameter parameter) {
+      boolean isMatrix = parameter.shape().length == 2;
+      boolean isHidden = isMatrix && parameter.name().startsWith("blocks.");
+      return (this == MUON && !isHidden ? ADAMW : this).rule.apply(isMatrix ? decay : 0);
+    }
+
+    private Schedule schedule(int steps) {
+      int warmUp = steps / 20;
+      double last = this == SCHEDULE_FREE ? rate : rate / 10;
+      return Schedule.cosine(rate, last, Math.max(1, steps - warmUp)).withWarmUp(warmUp);
     }
   }
 
@@ -62,22 +92,16 @@ final class TransformerTraining {
     model = new Transformer(text.alphabet.length, SIZE, settings.seed);
 
     Method method = settings.method;
-    int warmUp = settings.steps / 20;
-    Map<Boolean, List<Parameter>> isMatrix =
-        model.parameters.stream().collect(Collectors.partitioningBy(p -> p.shape().length == 2));
-    optimizer =
+    Optimizer.Builder builder =
         Optimizer.builder(method.rule.apply(method.decay))
-            .learningRate(
-                Schedule.cosine(method.rate, method.rate / 10, Math.max(1, settings.steps - warmUp))
-                    .withWarmUp(warmUp))
-            .add(isMatrix.getOrDefault(true, List.of()))
-            .add( // Norms and biases do not decay.
-                ParameterGroup.of(isMatrix.getOrDefault(false, List.of()))
-                    .withRule(method.rule.apply(0)))
+            .learningRate(method.schedule(settings.steps))
             .clipNorm(1.0)
             .zeroGradients(true)
-            .statePrecision(settings.state)
-            .build();
+            .statePrecision(settings.state);
+    model.parameters.stream()
+        .collect(Collectors.groupingBy(method::ruleOf, LinkedHashMap::new, Collectors.toList()))
+        .forEach((rule, members) -> builder.add(ParameterGroup.of(members).withRule(rule)));
+    optimizer = builder.build();
   }
 
   /** Takes a step, and returns the loss on its batch. */
@@ -94,7 +118,15 @@ final class TransformerTraining {
   }
 
   double heldOutLoss() {
-    return text.heldOut.stream().mapToDouble(model::loss).average().orElseThrow();
+    AveragedWeights averaged = useResult();
+    try (averaged) {
+      return text.heldOut.stream().mapToDouble(model::loss).average().orElseThrow();
+    }
+  }
+
+  /** Schedule-free training yields its averaged weights. Under other rules this is null. */
+  @Nullable AveragedWeights useResult() {
+    return settings.method == Method.SCHEDULE_FREE ? optimizer.useAveragedWeights() : null;
   }
 
   /** Adds the held-out loss to the curve, and returns it. */

@@ -98,6 +98,34 @@ final class TransformerCommandTest {
   }
 
   @Test
+  void aComparisonEndsWhereSingleRunsDo() {
+    List<String> lines =
+        Printed.by("compare", "--text=" + text, "--pictures=" + folder, "--steps=3", "--seed=1,2");
+    assertThat(lines).filteredOn(line -> line.contains(" mean ")).hasSize(4);
+    assertThat(folder.resolve("compare.png")).isNotEmptyFile();
+
+    String alone =
+        loss(Printed.by(arguments("one", "--steps=3", "--seed=2", "--rule=schedule_free")));
+    assertThat(lines)
+        .filteredOn(line -> line.matches("SCHEDULE_FREE +FULL +seed 2 .*"))
+        .singleElement()
+        .asString()
+        .contains("%.4f".formatted(Double.parseDouble(alone)));
+    // What was exported is the average, on which that loss was taken.
+    String weights = "--weights=" + folder.resolve("one/weights.safetensors");
+    assertThat(loss(Printed.by(arguments("again", "--steps=0", weights)))).isEqualTo(alone);
+  }
+
+  private static String loss(List<String> lines) {
+    String label = "held-out loss ";
+    return lines.stream()
+        .filter(line -> line.startsWith(label))
+        .findAny()
+        .orElseThrow()
+        .substring(label.length());
+  }
+
+  @Test
   void refusesATextThatItCannotUse() throws IOException {
     assertThatIOException().isThrownBy(() -> new Text("short", 65)).withMessageContaining("650");
     Files.writeString(text, "naïve", ISO_8859_1);
