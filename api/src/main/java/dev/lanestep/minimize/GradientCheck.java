@@ -52,8 +52,10 @@ public record GradientCheck(int component, double given, double estimated, doubl
     for (int i = 0; i < x.length; i++) {
       if (constraints.lower(i) < constraints.upper(i)) {
         double estimate = differences.slope(x, value, i, 1);
+        // A longer step shows what the curvature does to it, and a shorter one what noise does.
         double doubt =
             Math.abs(estimate - differences.slope(x, value, i, 2))
+                + 2 * Math.abs(estimate - differences.slope(x, value, i, 0.125))
                 + ROUNDINGS * differences.resolution(x, value, i)
                 + floor;
         double excess = Math.abs(gradient[i] - estimate) - doubt;

@@ -184,7 +184,7 @@ public final class Lbfgs {
 
   /**
    * Compares a function's gradient with central differences, at the nearest point within the
-   * bounds. It calls the function four times for each coordinate.
+   * bounds. It calls the function six times for each coordinate.
    */
   public GradientCheck checkGradient(Differentiable function, double[] x) {
     return GradientCheck.of(Objects.requireNonNull(function, "function"), constraints, inside(x));

@@ -29,7 +29,8 @@ final class Chart {
           new Color(0x009E73),
           new Color(0xE69F00),
           new Color(0xCC79A7),
-          new Color(0x56B4E9));
+          new Color(0x56B4E9),
+          Color.BLACK);
 
   private final XYSeriesCollection data = new XYSeriesCollection();
   private final XYLineAndShapeRenderer renderer = new XYLineAndShapeRenderer(true, false);

@@ -8,6 +8,7 @@ import dev.lanestep.Rule;
 import dev.lanestep.Schedule;
 import dev.lanestep.Sgd;
 import dev.lanestep.minimize.FiniteSum;
+import dev.lanestep.minimize.Lbfgs;
 import dev.lanestep.minimize.Minimizer;
 import dev.lanestep.minimize.Result;
 import dev.lanestep.minimize.Sampling;
@@ -17,12 +18,13 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** Fits a linear model in closed form and by descent, then again with a column duplicated. */
-@Command(name = "least-squares", description = "Fits the diabetes data in seven ways.")
+@Command(name = "least-squares", description = "Fits the diabetes data in eight ways.")
 final class LeastSquares implements Runnable {
   private static final int BODY_MASS_COLUMN = 2;
   private static final int EPOCHS = 2000;
   private static final int BATCH = 32;
   private static final long SEED = 1;
+  private static final double TOLERANCE = 1e-3;
 
   @Mixin private Pictures pictures = new Pictures();
 
@@ -39,7 +41,27 @@ final class LeastSquares implements Runnable {
         fit(problem, "mini-batch descent", plain, 0.03, batches, BATCH),
         fit(problem, "momentum", plain.withMomentum(0.9), 0.1, Sampling.fullBatch(), all),
         fit(problem, "Adam", Adam.defaults(), 0.5, batches, BATCH),
-        fit(problem, "AdamW", AdamW.defaults().withWeightDecay(1e-4), 0.5, batches, BATCH));
+        fit(problem, "AdamW", AdamW.defaults().withWeightDecay(1e-4), 0.5, batches, BATCH),
+        fitByLbfgs(problem));
+  }
+
+  /** Each evaluation reads all the examples, and so is an epoch. */
+  private static Fit fitByLbfgs(Regression problem) {
+    FiniteSum loss = problem.squaredErrors();
+    FiniteSum.TermsWithValues terms = (FiniteSum.TermsWithValues) loss.terms();
+    List<Double> losses = new ArrayList<>();
+    FiniteSum watched =
+        FiniteSum.withValues(
+            loss.size(),
+            (i, w, sum) -> {
+              if (i == 0) {
+                losses.add(problem.meanSquaredError(w));
+              }
+              return terms.evaluate(i, w, sum);
+            });
+    Result result =
+        Lbfgs.defaults().withTolerance(TOLERANCE).minimize(watched, new double[problem.columns()]);
+    return new Fit("L-BFGS", result, losses);
   }
 
   private static Fit fit(
@@ -53,7 +75,7 @@ final class LeastSquares implements Runnable {
     List<Double> losses = new ArrayList<>();
     Result result =
         Minimizer.of(rule, schedule)
-            .withTolerance(1e-3)
+            .withTolerance(TOLERANCE)
             .withMaxSteps(maxSteps)
             .withProgress(
                 (steps, w) -> {

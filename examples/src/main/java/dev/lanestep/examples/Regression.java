@@ -56,8 +56,13 @@ final class Regression {
   }
 
   FiniteSum squaredErrors() {
-    return new FiniteSum(
-        rows.length, (i, w, sum) -> Gradients.addScaled(sum, rows[i], 2 * residual(i, w)));
+    return FiniteSum.withValues(
+        rows.length,
+        (i, w, sum) -> {
+          double residual = residual(i, w);
+          Gradients.addScaled(sum, rows[i], 2 * residual);
+          return residual * residual;
+        });
   }
 
   double meanSquaredError(double[] w) {

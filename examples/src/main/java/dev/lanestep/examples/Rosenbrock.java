@@ -8,6 +8,7 @@ import dev.lanestep.NaturalGradient;
 import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
+import dev.lanestep.minimize.Lbfgs;
 import dev.lanestep.minimize.Minimizer;
 import dev.lanestep.minimize.Result;
 import java.awt.Color;
@@ -17,8 +18,10 @@ import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** Sends every rule down Rosenbrock's curved valley, {@code 100 (y - x^2)^2 + (1 - x)^2}. */
-@Command(name = "rosenbrock", description = "Compares the rules in Rosenbrock's valley.")
+/**
+ * Sends L-BFGS and the rules down Rosenbrock's curved valley, {@code 100 (y - x^2)^2 + (1 - x)^2}.
+ */
+@Command(name = "rosenbrock", description = "Compares the methods in Rosenbrock's valley.")
 final class Rosenbrock implements Runnable {
   static final RmsProp RMS_PROP =
       RmsProp.defaults().withDecay(0.9).withEpsilonPlacement(EpsilonPlacement.INSIDE_ROOT);
@@ -26,6 +29,7 @@ final class Rosenbrock implements Runnable {
   private static final double[] START = {0.5, 0.3};
   private static final double[] MINIMUM = {1, 1};
   private static final double RATE = 0.01;
+  private static final double TOLERANCE = 1e-3;
   private static final int STEPS_DRAWN = 30_000;
   private static final double[] CONTOURS = {0.001, 0.01, 0.05, 0.15, 0.4, 1, 3, 8, 20, 45, 90};
 
@@ -33,21 +37,22 @@ final class Rosenbrock implements Runnable {
 
   record Run(String name, Result result, List<double[]> path) {}
 
-  private static void gradient(double[] point, double[] gradient) {
+  private static double evaluate(double[] point, double[] gradient) {
     double x = point[0];
     double aboveFloor = point[1] - x * x;
     gradient[0] = -400 * x * aboveFloor - 2 * (1 - x);
     gradient[1] = 200 * aboveFloor;
+    return 100 * aboveFloor * aboveFloor + (1 - x) * (1 - x);
   }
 
-  private static List<Run> runEveryRule() {
+  private static List<Run> runEveryMethod() {
     Sgd momentum = Sgd.defaults().withMomentum(0.9);
     return List.of(
+        descendByLbfgs(),
         descend("gradient descent", Sgd.defaults(), RATE),
         descend("gradient descent, rate 0.001", Sgd.defaults(), 0.001),
         descend("momentum", momentum, RATE),
         descend("momentum, rate 0.001", momentum, 0.001),
-        descend("averaged momentum", momentum.withAveragedMomentum(true), RATE),
         descend("Nesterov", momentum.withNesterov(true), RATE),
         descend("Nesterov, rate 0.001", momentum.withNesterov(true), 0.001),
         descend("AdaGrad", AdaGrad.defaults().withEpsilon(1e-8), RATE),
@@ -57,11 +62,21 @@ final class Rosenbrock implements Runnable {
         descend("natural gradient", NaturalGradient.defaults(), RATE));
   }
 
+  private static Run descendByLbfgs() {
+    List<double[]> path = new ArrayList<>(List.of(START));
+    Result result =
+        Lbfgs.defaults()
+            .withTolerance(TOLERANCE)
+            .withProgress((steps, point) -> path.add(point.clone()))
+            .minimize(Rosenbrock::evaluate, START);
+    return new Run("L-BFGS", result, path);
+  }
+
   static Run descend(String name, Rule rule, double rate) {
     List<double[]> path = new ArrayList<>(List.of(START));
     Result result =
         Minimizer.of(rule, rate)
-            .withTolerance(1e-3)
+            .withTolerance(TOLERANCE)
             .withMaxSteps(1_000_000)
             .withProgress(
                 (steps, point) -> {
@@ -70,15 +85,15 @@ final class Rosenbrock implements Runnable {
                   }
                   return true;
                 })
-            .minimize(Rosenbrock::gradient, START);
+            .minimize(Rosenbrock::evaluate, START);
     return new Run(name, result, path);
   }
 
   @Override
   public void run() {
-    List<Run> runs = runEveryRule();
+    List<Run> runs = runEveryMethod();
     System.out.println("from (0.5, 0.3) at rate 0.01, until the gradient is under 1e-3");
-    System.out.printf("%-30s %-10s %9s  %s%n", "rule", "outcome", "steps", "last point");
+    System.out.printf("%-30s %-10s %9s  %s%n", "method", "outcome", "steps", "last point");
     for (Run run : runs) {
       Result result = run.result;
       System.out.printf(

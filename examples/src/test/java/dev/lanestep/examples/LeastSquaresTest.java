@@ -33,6 +33,7 @@ final class LeastSquaresTest {
   /** Sampling with replacement leaves noise, and weight decay a bias: each under 0.02%. */
   @ParameterizedTest
   @CsvSource({
+    "L-BFGS, 0",
     "batch descent, 0",
     "momentum, 0",
     "mini-batch descent, 0.01",

@@ -31,6 +31,13 @@ final class RosenbrockTest {
   }
 
   @Test
+  void lbfgsConvergesInAFewSteps() {
+    double[] row = row("L-BFGS", "CONVERGED");
+    assertThat(row[0]).isLessThan(25);
+    assertThat(Arrays.copyOfRange(row, 1, 3)).containsExactly(new double[] {1, 1}, within(2e-4));
+  }
+
+  @Test
   void gradientDescentDivergesToAFinitePoint() {
     assertThat(row("gradient descent", "DIVERGED")[1]).isFinite().isGreaterThan(1e10);
   }

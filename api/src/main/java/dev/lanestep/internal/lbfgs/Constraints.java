@@ -109,6 +109,25 @@ public final class Constraints {
     return inside;
   }
 
+  /** Whether every bound is finite. */
+  boolean isBox() {
+    return lower != null
+        && upper != null
+        && Stream.of(lower, upper).flatMapToDouble(Arrays::stream).allMatch(Double::isFinite);
+  }
+
+  /** How far a point can go in a direction before some coordinate meets an edge. */
+  double firstEdge(double[] point, double[] direction) {
+    double least = Double.POSITIVE_INFINITY;
+    for (int i = 0; i < point.length; i++) {
+      double edge = direction[i] > 0 ? upper(i) : lower(i);
+      boolean crossesZero = direction[i] > 0 ? point[i] < 0 && edge > 0 : point[i] > 0 && edge < 0;
+      edge = crossesZero && penalties != null && penalties[i] > 0 ? 0 : edge;
+      least = direction[i] == 0 ? least : Math.min(least, (edge - point[i]) / direction[i]);
+    }
+    return least;
+  }
+
   boolean exist() {
     return lower != null || penalties != null;
   }

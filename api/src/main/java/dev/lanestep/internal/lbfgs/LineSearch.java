@@ -1,6 +1,7 @@
 package dev.lanestep.internal.lbfgs;
 
 import java.util.function.DoubleFunction;
+import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,10 +68,12 @@ final class LineSearch {
   }
 
   /** Searches from a distance of 1. The path gives null for a point that is too far out to try. */
-  Outcome run(DoubleFunction<@Nullable Trial> path) {
+  Outcome run(DoubleFunction<@Nullable Trial> path, DoubleSupplier firstCorner) {
     double distance = 1;
     double width = Double.POSITIVE_INFINITY;
     double earlierWidth = width;
+    double corner = Double.NaN;
+    boolean triedCorner = false;
     for (int trials = 0, repeats = 0; trials < MAX_TRIALS && repeats < MAX_REPEATS; ) {
       Trial seen = path.apply(distance);
       if (seen == null && high == null && best.rise < 0) {
@@ -88,6 +91,12 @@ final class LineSearch {
         double share = (distance - low.distance) / span;
         boolean slow = Math.abs(span) >= SHRINKAGE * earlierWidth;
         distance = slow || !(share > 0 && share < 1) ? low.distance + span / 2 : distance;
+        if (high.isFinite() && isBent(high) && !triedCorner) {
+          // The path may turn uphill at a corner, to which interpolation would only creep.
+          corner = Double.isNaN(corner) ? firstCorner.getAsDouble() : corner;
+          triedCorner = distance < corner && corner < high.distance;
+          distance = triedCorner ? corner : distance;
+        }
         earlierWidth = width;
         width = Math.abs(span);
       }
@@ -120,11 +129,15 @@ final class LineSearch {
    * finite.
    */
   private boolean isAcceptable(Trial trial) {
-    boolean farEnough =
-        trial.slope >= FLATTENING * startSlope || (high != null && !high.isFinite());
-    boolean nearEnough =
-        trial.slope <= -FLATTENING * startSlope || trial.slopeAtStart != startSlope;
+    boolean blocked = high != null && (!high.isFinite() || isBent(trial));
+    boolean farEnough = trial.slope >= FLATTENING * startSlope || blocked;
+    boolean nearEnough = trial.slope <= -FLATTENING * startSlope || isBent(trial);
     return hasFallen(trial) && farEnough && nearEnough;
+  }
+
+  /** Whether some coordinate has stopped at an edge on the way. */
+  private boolean isBent(Trial trial) {
+    return trial.slopeAtStart != startSlope;
   }
 
   /** Makes the trial an end of the interval, and returns the next distance to try. */

@@ -27,6 +27,9 @@ final class Position {
   /** A first step has a length of 1, or this share of the point's if that is more. */
   private static final double FIRST_STEP = 1e-4;
 
+  /** Lest rounding leave a coordinate just short of its edge. */
+  private static final double PAST_EDGE = 1 + 1e-9;
+
   /**
    * What is known of a trial before the function is called.
    *
@@ -104,8 +107,7 @@ final class Position {
   void aim() {
     Pass pass = passes.backwards();
     if (history.isEmpty()) {
-      double length = Math.max(1, FIRST_STEP * norm(point));
-      pass.setScaled(direction, steepest, -length / norm(steepest));
+      aimDownhill(pass);
     } else {
       double[] shares = curvature.shares(products);
       pass.setScaled(direction, steepest, -curvature.scale());
@@ -124,6 +126,27 @@ final class Position {
     double[] sums = place(pass, 1);
     slope = sums[dots];
     directionNorm = Math.sqrt(sums[dots + 2]);
+  }
+
+  /**
+   * Without a history, the length of a step is a guess. As in L-BFGS-B, bounds first cut the
+   * gradient short, and in a box all that is left of it is tried.
+   */
+  private void aimDownhill(Pass pass) {
+    double length = Math.max(1, FIRST_STEP * norm(point));
+    double scale = length / norm(steepest);
+    if (constraints.lower == null || scale >= 1) {
+      pass.setScaled(direction, steepest, -scale);
+      return;
+    }
+    Arrays.setAll(trial, i -> constraints.clamp(i, point[i] - steepest[i]) - point[i]);
+    double room = norm(trial);
+    pass.setScaled(direction, trial, room <= length || constraints.isBox() ? 1 : length / room);
+  }
+
+  /** A distance just past the path's first corner. */
+  double firstCorner() {
+    return constraints.firstEdge(point, direction) * PAST_EDGE;
   }
 
   /** Places the trial at a distance along the path, with a gradient of zeros. */

@@ -134,7 +134,7 @@ public final class Solver {
     placed = true;
     LineSearch search = new LineSearch(value, position.slope);
     boolean falls = position.slope < 0 && Double.isFinite(position.slope);
-    Outcome outcome = falls ? search.run(this::tryAt) : Outcome.FAILED;
+    Outcome outcome = falls ? search.run(this::tryAt, position::firstCorner) : Outcome.FAILED;
     if (outcome == Outcome.FOUND) {
       advance();
       return;
