@@ -3,19 +3,14 @@ package dev.lanestep.weights;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lanestep.LoadReport;
-import java.net.URL;
-import java.net.URLClassLoader;
+import dev.lanestep.manual.Page;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -28,7 +23,13 @@ public class FineTuningPageTest {
     final List<Integer> upperHashes = new ArrayList<>();
     float[][] lower;
 
-    protected abstract LoadReport run(Path pretrained, Path tuned) throws Exception;
+    protected final Path pretrained;
+    protected final Path tuned;
+
+    protected Reader(Path folder) {
+      pretrained = folder.resolve("pretrained.safetensors");
+      tuned = folder.resolve("tuned.safetensors");
+    }
 
     protected void backward(float[][]... weightsAndGradients) {
       lower = weightsAndGradients[0];
@@ -64,47 +65,26 @@ public class FineTuningPageTest {
 
   @Test
   void theSnippetsLoadABackboneAndUnfreezeItGradually(@TempDir Path folder) throws Exception {
-    String snippets =
-        Pattern.compile("(?s)```java(.*?)```")
-            .matcher(Files.readString(Path.of("../docs/fine-tuning.md")))
-            .results()
-            .map(block -> block.group(1))
-            .collect(Collectors.joining());
-    Path source =
-        Files.writeString(
-            folder.resolve("Page.java"),
-            """
-            import dev.lanestep.*; import java.nio.file.*; import java.util.*;
-            public class Page extends %s {
-              protected LoadReport run(Path pretrained, Path tuned) throws Exception {
-                %s return report;
-              }
-            }
-            """
-                .formatted(Reader.class.getCanonicalName(), snippets));
-    assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, source.toString()))
-        .isZero();
-    Path pretrained =
-        new TensorFile()
-            .add("encoder.fc1.weight", "F32", gaussian(32 * 8), 32, 8)
-            .add("encoder.fc2.weight", "F32", gaussian(16 * 32), 16, 32)
-            .counting("classifier.weight", 0, 10, 16)
-            .write(folder.resolve("pretrained.safetensors"));
-    Path tuned = folder.resolve("tuned.safetensors");
+    new TensorFile()
+        .add("encoder.fc1.weight", "F32", gaussian(32 * 8), 32, 8)
+        .add("encoder.fc2.weight", "F32", gaussian(16 * 32), 16, 32)
+        .counting("classifier.weight", 0, 10, 16)
+        .write(folder.resolve("pretrained.safetensors"));
 
-    try (var loader = new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
-      Reader page = (Reader) loader.loadClass("Page").getConstructor().newInstance();
-      assertThat(page.run(pretrained, tuned).unused()).containsExactly("classifier.weight");
+    List<?> outcome =
+        (List<?>)
+            new Page("docs/fine-tuning.md").run(folder, Reader.class, "List.of(this, report)");
 
-      assertThat(page.upperHashes.lastIndexOf(page.upperHashes.get(0))).isEqualTo(100);
-      assertThat(page.lowerHashes.lastIndexOf(page.lowerHashes.get(0))).isEqualTo(200);
-      assertThat(page.losses.get(299)).isLessThan(page.losses.get(0) / 1000);
-      TensorFile saved = TensorFile.read(tuned);
-      assertThat(saved.header.fieldNames())
-          .toIterable()
-          .contains("encoder.fc2.weight", "head.weight");
-      assertThat(saved.values("encoder.fc1.weight")[9]).isEqualTo(page.lower[1][1]);
-    }
+    Reader page = (Reader) outcome.get(0);
+    assertThat(((LoadReport) outcome.get(1)).unused()).containsExactly("classifier.weight");
+    assertThat(page.upperHashes.lastIndexOf(page.upperHashes.get(0))).isEqualTo(100);
+    assertThat(page.lowerHashes.lastIndexOf(page.lowerHashes.get(0))).isEqualTo(200);
+    assertThat(page.losses.get(299)).isLessThan(page.losses.get(0) / 1000);
+    TensorFile saved = TensorFile.read(page.tuned);
+    assertThat(saved.header.fieldNames())
+        .toIterable()
+        .contains("encoder.fc2.weight", "head.weight");
+    assertThat(saved.values("encoder.fc1.weight")[9]).isEqualTo(page.lower[1][1]);
   }
 
   private static byte[] gaussian(int count) {

@@ -3,7 +3,7 @@ package dev.lanestep.internal.checkpoint;
 import dev.lanestep.internal.step.Accumulation;
 import dev.lanestep.internal.step.Training;
 
-/** What a checkpoint says of a run as a whole; docs/checkpoints.md has the format. */
+/** What a checkpoint says of a run as a whole; docs/checkpoint-format.md has the format. */
 record SavedRun(
     long steps, long scheduleStart, double rateScale, boolean mayHaveOverflowed, Pending pending) {
   static final String FORMAT_NAME = "lanestep";
