@@ -32,24 +32,22 @@ final class ReferenceAverage {
   /** Takes in one step of the optimizer, which has moved the weights at these indices. */
   void step(int[] indices, Interval[] before, Interval[] after, boolean isFirst) {
     for (int i : indices) {
-      values[i] = isFirst ? after[i] : blend(now(i, before[i]), after[i]);
+      values[i] = isFirst ? after[i] : blend(now(i, before[i]), after[i], 1);
       missed[i] = -1;
     }
     Arrays.setAll(missed, i -> missed[i] + 1);
   }
 
   Interval now(int i, Interval weight) {
-    Interval value = values[i];
-    for (int step = 0; step < missed[i]; step++) {
-      value = blend(value, weight);
-    }
-    return value;
+    return missed[i] == 0 ? values[i] : blend(values[i], weight, missed[i]);
   }
 
-  private Interval blend(Interval average, Interval weight) {
+  /** Any number of steps with one weight are a single blend, whose share is rounded once. */
+  private Interval blend(Interval average, Interval weight, int steps) {
     Interval gap = weight.minus(average);
     Precision precision = gap.precision();
     double error = 4 * (gap.largest() * precision.roundoff + LINEAR.flushThreshold(precision));
-    return gap.isBounded() ? Formula.average(average, decay, weight).within(error) : gap;
+    double kept = Math.pow(decay, steps);
+    return gap.isBounded() ? Formula.average(average, kept, weight).within(error) : gap;
   }
 }
