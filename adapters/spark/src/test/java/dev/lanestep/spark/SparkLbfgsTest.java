@@ -149,6 +149,15 @@ class SparkLbfgsTest {
   }
 
   @Test
+  void aMinimumWhoseGradientIsOnlyRoundingResumesInOtherPartitions() {
+    try (SparkSum two = sumOf(true, rows(60), 2);
+        SparkSum three = sumOf(true, rows(60), 3)) {
+      Result ended = saving(LBFGS.withTolerance(0)).minimize(two, origin());
+      assertThat(saving(LBFGS).minimize(three, origin()).point()).isEqualTo(ended.point());
+    }
+  }
+
+  @Test
   void aSumWithoutValuesIsRefused() {
     try (SparkSum rdd = Squares.sum(rows(6), 1);
         SparkSum finite = SparkSum.of(spark(), new FiniteSum(1, (i, x, sum) -> {}), 1)) {
