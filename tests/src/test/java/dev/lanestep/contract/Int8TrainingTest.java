@@ -165,12 +165,6 @@ class Int8TrainingTest {
 
     /** The bias is the error along full state's updates, as a wrong learning rate would give. */
     void assertAlike(double bias, double deviation) {
-      System.out.println(
-          +errorAlong / squares
-              + " "
-              + Math.sqrt(errorSquares / squares)
-              + " "
-              + longest[1] / longest[0]);
       assertThat(Math.abs(errorAlong / squares)).as("bias").isLessThan(bias);
       assertThat(Math.sqrt(errorSquares / squares)).as("deviation").isLessThan(deviation);
       assertThat(longest[1]).as("longest step").isLessThan(3 * longest[0]);
