@@ -150,7 +150,7 @@ public final class LbfgsRun {
       begin(saved.resume(problem, dimensions, Tolerance.describe(settings.tolerance)));
       return new LoadReport(saved.metadata(), List.of(), List.of(), saved.changes());
     } catch (IOException e) {
-      throw e.getClass() == IOException.class && !e.getMessage().startsWith("cannot load")
+      throw e.getClass() == IOException.class && !e.toString().contains("cannot load")
           ? new IOException("cannot load " + path + ": " + e.getMessage(), e)
           : e;
     }
