@@ -96,6 +96,7 @@ public final class FailingStore extends FileSystem {
   }
 
   @Override
+  @SuppressWarnings("InputStreamSlowMultibyteRead") // The files are tiny.
   public FSDataInputStream open(Path path, int buffer) throws IOException {
     byte[] bytes = contents(path);
     return new FSDataInputStream(
@@ -103,7 +104,6 @@ public final class FailingStore extends FileSystem {
           private int at;
 
           @Override
-          @SuppressWarnings("InputStreamSlowMultibyteRead") // The files are tiny.
           public int read() {
             return at < bytes.length ? bytes[at++] & 0xff : -1;
           }
