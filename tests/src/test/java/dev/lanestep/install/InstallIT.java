@@ -19,14 +19,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Does what docs/install.md says: installs a copy of the library, and builds and runs a project
- * that depends on it. It runs only when named, on the JDKs in {@code lanestep.test.jdks}.
+ * that depends on it, and the program on each adapter's page. It runs only when named, on the JDKs
+ * in {@code lanestep.test.jdks}.
  */
 class InstallIT {
   private static final String VERSION = "0.1.0-SNAPSHOT";
@@ -59,10 +63,16 @@ class InstallIT {
   }
 
   @BeforeAll
-  static void installAndBuildTheConsumer() throws Exception {
+  static void installAndBuildTheConsumers() throws Exception {
     sandbox = install("first");
     sandbox.copy(CONSUMER);
     sandbox.maven("package", "-f", CONSUMER);
+
+    sandbox.copy("adapters");
+    // The profile leaves out the linters, and the library comes from the first install.
+    sandbox.maven(
+        "install", "-Papi", "-f", "adapters", "-Dmaven.test.skip", "-Dmaven.javadoc.skip");
+    Page.buildAll(sandbox);
   }
 
   static Stream<Arguments> jdksAndLayouts() {
@@ -86,6 +96,18 @@ class InstallIT {
     assertTrains(java(jdk, launch, FLAG), "vector");
     // So short a run would otherwise end before the vector loops take over.
     assertTrains(java(jdk, launch, FLAG, "-Dlanestep.backend=vector"), "vector");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  @EnabledOnOs(
+      value = OS.LINUX,
+      architectures = "amd64",
+      disabledReason = "The pages name its natives")
+  void anAdaptersPageRunsAsItStands(Page page) throws Exception {
+    ChildJvm outcome = page.run(sandbox);
+    assertThat(outcome.exitCode()).as("%s", String.join("\n", outcome.err())).isZero();
+    assertThat(outcome.out()).isNotEmpty().noneMatch(line -> line.contains("NaN"));
   }
 
   @Test

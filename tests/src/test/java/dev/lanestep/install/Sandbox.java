@@ -3,6 +3,7 @@ package dev.lanestep.install;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lanestep.contract.ChildJvm;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,8 +48,9 @@ final class Sandbox {
     for (String name : names) {
       try (Stream<Path> files = Files.walk(CHECKOUT.resolve(name))) {
         for (Path file : files.filter(Files::isRegularFile).toList()) {
-          if (!file.startsWith(CHECKOUT.resolve(name).resolve("target"))) {
-            Path copy = folder.resolve(CHECKOUT.relativize(file));
+          Path relative = CHECKOUT.relativize(file);
+          if (!relative.toString().contains(File.separator + "target" + File.separator)) {
+            Path copy = folder.resolve(relative);
             Files.createDirectories(copy.getParent());
             Files.copy(file, copy);
           }
