@@ -1,7 +1,6 @@
 package dev.lanestep.djl;
 
 import ai.djl.Model;
-import ai.djl.nn.Parameter.Type;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
@@ -35,8 +34,7 @@ final class BoundModel {
     List<Parameter> statistics = new ArrayList<>();
     for (var each : parameters.distinct()) {
       BoundTensor tensor = new BoundTensor(each.getKey(), each.getValue().getArray(), javaMemory);
-      Type type = each.getValue().getType();
-      boolean isRunning = type == Type.RUNNING_MEAN || type == Type.RUNNING_VAR;
+      boolean isRunning = ModelParameters.isRunningStatistic(each.getValue());
       (isRunning && !tensor.trains() ? statistics : learned).add(tensor.parameter);
       tensors.add(tensor);
     }

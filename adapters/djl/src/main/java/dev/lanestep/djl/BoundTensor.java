@@ -110,8 +110,11 @@ final class BoundTensor {
     if (values.capacity() != target.bytes.capacity()) {
       throw new IllegalStateException(name + " is no longer of " + type + " " + shape);
     }
-    target.bytes.put(0, values, 0, values.capacity());
-    Reference.reachabilityFence(source);
+    try {
+      target.bytes.put(0, values, 0, values.capacity());
+    } finally {
+      Reference.reachabilityFence(source);
+    }
   }
 
   /** Whether what was last read as the gradient is all zeros. */

@@ -26,6 +26,11 @@ final class ModelParameters {
     }
   }
 
+  static boolean isRunningStatistic(Parameter parameter) {
+    return parameter.getType() == Parameter.Type.RUNNING_MEAN
+        || parameter.getType() == Parameter.Type.RUNNING_VAR;
+  }
+
   /** Refuses a block that has other parameters or arrays by now, or whose arrays are closed. */
   @SuppressWarnings("ReferenceEquality") // NDArray.equals compares the elements.
   void checkCurrent(Block block) {

@@ -33,8 +33,11 @@ final class PinnedMemory {
 
   private static Runnable release(long emptyView, List<ByteBuffer> owners) {
     return () -> {
-      Torch.free(emptyView);
-      Reference.reachabilityFence(owners);
+      try {
+        Torch.free(emptyView);
+      } finally {
+        Reference.reachabilityFence(owners);
+      }
     };
   }
 
@@ -77,7 +80,10 @@ final class PinnedMemory {
 
   /** Tells PyTorch that the memory is about to change. */
   void countWrite() {
-    Torch.countWrite(emptyView);
-    Reference.reachabilityFence(bytes);
+    try {
+      Torch.countWrite(emptyView);
+    } finally {
+      Reference.reachabilityFence(bytes);
+    }
   }
 }

@@ -42,8 +42,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** However a model's memory is laid out, shared, moved or freed, a trainer follows or refuses. */
 final class TrainerMemoryTest extends WithTrainers {
   /** Halves each weight, and subtracts its gradient. */
-  private static final Description HALVING =
-      all -> Optimizer.builder(Sgd.defaults().withWeightDecay(0.5)).learningRate(1).add(all);
+  private static Optimizer.Builder halving(List<dev.lanestep.Parameter> all) {
+    return Optimizer.builder(Sgd.defaults().withWeightDecay(0.5)).learningRate(1).add(all);
+  }
 
   static Stream<Arguments> moves() {
     return Stream.of(
@@ -154,7 +155,7 @@ final class TrainerMemoryTest extends WithTrainers {
       bare.start(
           all -> {
             kept.addAll(all);
-            return HALVING.apply(all);
+            return halving(all);
           },
           source.reshape(2, -1).addi(3));
       assertThat(bare.trainer.stepCount()).isZero();
@@ -171,7 +172,7 @@ final class TrainerMemoryTest extends WithTrainers {
     try (Bare bare = new Bare()) {
       NDArray weight = bare.manager.create(new float[] {4, 8});
       NDArray otherHandle = weight.toType(DataType.FLOAT32, true);
-      bare.start(HALVING, weight, weight, otherHandle);
+      bare.start(TrainerMemoryTest::halving, weight, weight, otherHandle);
       bare.step(() -> weight.add(otherHandle));
       WithArrays.assertValues(weight, 0, 2);
 
@@ -215,7 +216,10 @@ final class TrainerMemoryTest extends WithTrainers {
   void refusesSeparateViewsOfOneMemory(boolean transposed) {
     try (Bare bare = new Bare()) {
       NDArray weight = bare.manager.ones(new Shape(2, 3));
-      bare.start(HALVING, weight, (transposed ? weight.transpose() : weight).stopGradient());
+      bare.start(
+          TrainerMemoryTest::halving,
+          weight,
+          (transposed ? weight.transpose() : weight).stopGradient());
       assertThatIllegalArgumentException()
           .isThrownBy(() -> bare.step(() -> weight))
           .withMessageContainingAll("p0", "p1");
@@ -229,7 +233,7 @@ final class TrainerMemoryTest extends WithTrainers {
     try (Bare bare = new Bare()) {
       NDArray table = bare.manager.zeros(new Shape(3, width));
       NDArray unused = bare.manager.create(8.0);
-      bare.start(HALVING, table, unused, bare.manager.zeros(new Shape(0, 3)));
+      bare.start(TrainerMemoryTest::halving, table, unused, bare.manager.zeros(new Shape(0, 3)));
       for (long[] rows : new long[][] {{0, 0}, {2}}) {
         bare.step(
             () -> Embedding.embedding(bare.manager.create(rows), table, SparseFormat.COO).head());
@@ -243,11 +247,13 @@ final class TrainerMemoryTest extends WithTrainers {
   void refusesWeightsThatItCannotUse() {
     try (Bare half = new Bare();
         Bare broadcast = new Bare()) {
-      half.start(HALVING, half.manager.ones(new Shape(2), DataType.FLOAT16));
+      half.start(TrainerMemoryTest::halving, half.manager.ones(new Shape(2), DataType.FLOAT16));
       assertThatIllegalArgumentException()
           .isThrownBy(half.trainer::step)
           .withMessageContaining("p0: the weights are float16");
-      broadcast.start(HALVING, broadcast.manager.ones(new Shape(2)).broadcast(3, 2).stopGradient());
+      broadcast.start(
+          TrainerMemoryTest::halving,
+          broadcast.manager.ones(new Shape(2)).broadcast(3, 2).stopGradient());
       assertThatIllegalArgumentException()
           .isThrownBy(broadcast.trainer::step)
           .withMessageContaining("p0: the weights cannot be written");
@@ -258,7 +264,7 @@ final class TrainerMemoryTest extends WithTrainers {
   void aBackwardPassThatNeedsTheOldWeightsIsRefused() {
     try (Bare bare = new Bare()) {
       NDArray weight = bare.manager.create(new float[] {4, 8});
-      bare.start(HALVING, weight);
+      bare.start(TrainerMemoryTest::halving, weight);
       bare.step(() -> weight);
       try (GradientCollector collector = bare.trainer.newGradientCollector()) {
         NDArray loss = weight.mul(weight);

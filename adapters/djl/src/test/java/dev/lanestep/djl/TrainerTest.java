@@ -14,7 +14,6 @@ import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.index.NDIndex;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
-import ai.djl.nn.Parameter.Type;
 import ai.djl.training.Trainer;
 import ai.djl.training.TrainingConfig;
 import ai.djl.training.initializer.Initializer;
@@ -265,7 +264,7 @@ final class TrainerTest extends WithTrainers {
         };
     TrainingConfig config =
         Network.config()
-            .optInitializer(Initializer.ONES, Type.WEIGHT)
+            .optInitializer(Initializer.ONES, ai.djl.nn.Parameter.Type.WEIGHT)
             .addTrainingListeners(listener);
     try (Model model = Model.newInstance("model")) {
       model.setBlock(Network.perceptron(0, 0));
