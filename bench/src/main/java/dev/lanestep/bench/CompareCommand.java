@@ -32,7 +32,8 @@ final class CompareCommand implements Callable<Integer> {
   @Option(
       names = "--size",
       split = ",",
-      description = "Such as 5000, 400x777, 768by3072, gpt2 or resnet50; for sparse work, a table's rows.")
+      description =
+          "Such as 5000, 400x777, 768by3072, gpt2 or resnet50; for sparse work, a table's rows.")
   List<String> shapes = List.of("30011", "1000003", "resnet50");
 
   @Option(names = "--threads", split = ",", description = "Thread counts.")

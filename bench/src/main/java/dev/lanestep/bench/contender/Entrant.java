@@ -50,7 +50,8 @@ public enum Entrant {
   /** Whether it can do that work. */
   public boolean enters(Scenario scenario) {
     Work work = scenario.work();
-    if (!scenario.algorithm().isElementwise() && (this == LOOP || this == CEILING || work == Work.SPARSE)) {
+    if (!scenario.algorithm().isElementwise()
+        && (this == LOOP || this == CEILING || work == Work.SPARSE)) {
       return false;
     }
     return switch (this) {

@@ -39,7 +39,8 @@ final class Model {
       } else if (scenario.work() == Work.DOUBLE) {
         double[] weights = Data.widen(Data.weights(length));
         lastWeights = index -> weights[index];
-        parameters.add(Parameter.of(name, weights, Data.widen(Data.gradients(length))).withShape(shape));
+        parameters.add(
+            Parameter.of(name, weights, Data.widen(Data.gradients(length))).withShape(shape));
       } else if (entrant == Entrant.ROWS64 || entrant == Entrant.ROWS8) {
         parameters.add(rows(name, length, entrant == Entrant.ROWS64 ? 64 : 8));
       } else {

@@ -64,7 +64,8 @@ final class TorchDense implements Contender {
     IValue divisor =
         work.microBatches > 0 ? new IValue(Torch.tensor(new float[] {work.microBatches})) : none;
     TorchPasses passes = new TorchPasses(weights, consumed, () -> steps, work.microBatches);
-    var whole = new TorchWholeTensors(weights, consumed, scenario.shapes(), () -> steps, work.microBatches);
+    var whole =
+        new TorchWholeTensors(weights, consumed, scenario.shapes(), () -> steps, work.microBatches);
     return switch (algorithm) {
       case SGD ->
           Torch.operator(

@@ -52,7 +52,10 @@ public enum Section {
   CLIFFS(3);
 
   private static final List<String> RULE_NAMES =
-      Arrays.stream(Algorithm.values()).filter(Algorithm::isElementwise).map(rule -> rule.name().toLowerCase(Locale.ROOT)).toList();
+      Arrays.stream(Algorithm.values())
+          .filter(Algorithm::isElementwise)
+          .map(rule -> rule.name().toLowerCase(Locale.ROOT))
+          .toList();
 
   private final int jvms;
 
@@ -138,7 +141,10 @@ public enum Section {
                   "",
                   matches("bare/" + everyRule + "/30011/1", LANESTEP, PYTORCH),
                   matches("bare/adamw/400x777,3000x96/1", LANESTEP, PYTORCH),
-                  matches("bare/adafactor/128by512,768by768,4096by4096,400x21by37/1,2", LANESTEP, PYTORCH),
+                  matches(
+                      "bare/adafactor/128by512,768by768,4096by4096,400x21by37/1,2",
+                      LANESTEP,
+                      PYTORCH),
                   matches("double/adamw/15005/1", LANESTEP, PYTORCH),
                   matches("sparse/sgd,adagrad,adam/100000/1", LANESTEP, PYTORCH)));
       case STEPS ->

@@ -28,7 +28,9 @@ public record Scenario(Work work, Algorithm algorithm, String shape, int threads
   }
 
   public int[] lengths() {
-    return shapes().stream().mapToInt(sizes -> Arrays.stream(sizes).reduce(1, Math::multiplyExact)).toArray();
+    return shapes().stream()
+        .mapToInt(sizes -> Arrays.stream(sizes).reduce(1, Math::multiplyExact))
+        .toArray();
   }
 
   public Scenario withShape(String other) {

@@ -21,7 +21,8 @@ final class Shapes {
       return resNet50();
     }
     int x = model.indexOf('x');
-    int[] shape = Arrays.stream(model.substring(x + 1).split("by", -1)).mapToInt(Integer::parseInt).toArray();
+    int[] shape =
+        Arrays.stream(model.substring(x + 1).split("by", -1)).mapToInt(Integer::parseInt).toArray();
     return Collections.nCopies(x < 0 ? 1 : Integer.parseInt(model.substring(0, x)), shape);
   }
 

@@ -9,10 +9,10 @@ import dev.lanestep.bench.scenario.Scenario;
 import dev.lanestep.bench.scenario.Work;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class ContendersTest {
   private static final List<Entrant> PAIR = List.of(Entrant.LANESTEP, Entrant.LOOP);
