@@ -27,6 +27,7 @@ final class Chart {
       List.of(
           new Curve("Lanestep", "lanestep", "pytorch", Figure::value, 0x0072B2),
           new Curve("with bfloat16 state", "bfloat16", "pytorch", Figure::value, 0x009E73),
+          new Curve("with 8-bit state", "int8", "pytorch", Figure::value, 0xCC79A7),
           new Curve("PyTorch", "lanestep", "pytorch", Figure::yardstickValue, 0xD55E00),
           new Curve(
               "memory traffic alone", "lanestep", "ceiling", Figure::yardstickValue, 0x808080));

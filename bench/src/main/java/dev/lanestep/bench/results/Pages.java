@@ -43,6 +43,10 @@ public final class Pages {
               TORCH,
               "whole||whole/adamw/gpt2/1|bfloat16|pytorch"),
           new Line(
+              "Whole step, GPT-2 small, 8-bit state",
+              TORCH,
+              "whole||whole/adamw/gpt2/1|int8|pytorch"),
+          new Line(
               "Whole step, GPT-2 small, two threads",
               TORCH,
               "whole||whole/adamw/gpt2/2|lanestep|pytorch"),
@@ -60,13 +64,9 @@ public final class Pages {
               "rules||bare/momentum/30011/1|lanestep|loop",
               Pages::speedAndWorst),
           new Line(
-              "Default step, which checks the gradients",
-              "a plain loop and a norm",
-              "steps||checked/adamw/30011/1|lanestep|loop"),
-          new Line(
-              "Four micro-batches and an update",
-              LOOP,
-              "steps||accumulate4/adamw/30011/1|lanestep|loop"),
+              "`Adafactor`, 4,096 x 4,096",
+              TORCH,
+              "peers||bare/adafactor/4096by4096/1|lanestep|pytorch"),
           new Line("3,000 tensors of 96", TORCH, "peers||bare/adamw/3000x96/1|lanestep|pytorch"),
           new Line(
               "1,000 sparse rows of 64, Adam",
@@ -78,10 +78,10 @@ public final class Pages {
               "a flat array",
               "storage||bare/adamw/30016/1|rows64|lanestep"),
           new Line(
-              "An `Updater` call on 16 weights",
+              "Each of a step's 100 `Updater` calls on 16 weights",
               LOOP,
-              "steps||bare/adamw/16/1|updater|loop",
-              f -> String.format(Locale.ROOT, "%+.0f ns", f.value() - f.yardstickValue())),
+              "steps||bare/adamw/100x16/1|updater|loop",
+              f -> String.format(Locale.ROOT, "%+.0f ns", (f.value() - f.yardstickValue()) / 100)),
           new Line("Without the flag: slices", LOOP, "scalar||bare/adamw/30011/1|slices|loop"),
           new Line(
               "Without the flag: `clipValue`", LOOP, "scalar||bare/adamw/30011/1|clip_value|loop"),

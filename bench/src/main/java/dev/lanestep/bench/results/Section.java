@@ -158,7 +158,7 @@ public enum Section {
                   matches("checked/schedule_free/30011,8000009/1", LANESTEP, ADAMW),
                   matches("accumulate4/adamw/30011,8000009/1,2", LANESTEP, LOOP),
                   matches("bare/adamw/400x777,3000x96/1,2", LANESTEP, GROUPS, LOOP),
-                  matches("bare,checked/adamw/16/1", LANESTEP, UPDATER, LOOP)));
+                  matches("bare,checked/adamw/16,100x16/1", LANESTEP, UPDATER, LOOP)));
       case STORAGE ->
           List.of(
               new Heat(

@@ -31,7 +31,8 @@ public record Contest(
   public record Result(Machine machine, List<List<Row>> heats) {}
 
   public Result runIn(Jvm jvm) throws IOException, InterruptedException {
-    return jvm.run(this, Result.class);
+    // A young heap that is soon reused, as in a long run; fresh pages would be timed as they fault.
+    return jvm.with("-Xmn32m").run(this, Result.class);
   }
 
   /** The new JVM's side of {@link #runIn}. */
