@@ -144,7 +144,7 @@ class Int8Test {
   }
 
   private static int half(int word, int half) {
-    return word << 16 * half >>> 16;
+    return (word << (16 * half)) >>> 16;
   }
 
   private static int[] pack(Kernel kernel, int[] words, int length, int signs) throws Throwable {
