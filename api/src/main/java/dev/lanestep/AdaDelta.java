@@ -67,6 +67,7 @@ public final class AdaDelta extends Rule {
     return new Formula(options, loop)
         .keeps(State.meanSquare("square_avg"))
         .keeps(State.meanSquare("acc_delta"))
+        .needsSixteenBits("its steps feed on their own rounding, and in 8 bits grow without end")
         .epsilon(epsilon, epsilon, true, 1 - decay)
         .decays(weightDecay);
   }

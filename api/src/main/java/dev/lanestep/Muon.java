@@ -29,6 +29,9 @@ import java.util.List;
  * <p>It is for the matrices of hidden layers. A parameter needs a dense gradient and a {@linkplain
  * Parameter#withShape shape} of at least two dimensions, of which all but the first count as its
  * columns. Put the others in a {@link ParameterGroup} with {@link AdamW}.
+ *
+ * <p>The iteration would magnify the rounding of compact state, so {@code b} stays in full
+ * precision whatever the {@link StatePrecision}.
  */
 public final class Muon extends Rule {
   /** What the rate is multiplied by, so that one rate suits matrices of all shapes. */
@@ -100,7 +103,7 @@ public final class Muon extends Rule {
   @Override
   Formula declare() {
     return new Formula(options, Stages::new)
-        .keeps(State.linear("momentum_buffer"))
+        .keeps(State.linear("momentum_buffer").inFullPrecision())
         .linearEpsilon(options.get(EPSILON), 1 - options.get(MOMENTUM))
         .decays(options.get(WEIGHT_DECAY))
         .needsShape(

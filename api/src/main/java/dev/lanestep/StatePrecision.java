@@ -2,7 +2,10 @@ package dev.lanestep;
 
 import dev.lanestep.internal.memory.Encoding;
 
-/** How a rule's state is stored. The arithmetic is always in the precision of the weights. */
+/**
+ * How a rule's state is stored. The arithmetic is always in the precision of the weights, as is the
+ * state of {@link Muon} and {@link Adafactor}.
+ */
 public enum StatePrecision {
   /** As the weights are. The default. */
   FULL(Encoding.FULL),

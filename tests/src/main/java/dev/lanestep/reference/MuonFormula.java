@@ -25,6 +25,11 @@ final class MuonFormula extends WholeFormula {
   }
 
   @Override
+  boolean keepsFullState() {
+    return true;
+  }
+
+  @Override
   boolean suits(List<Integer> shape) {
     return shape.size() >= 2;
   }

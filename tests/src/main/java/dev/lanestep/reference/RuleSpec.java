@@ -85,8 +85,14 @@ public record RuleSpec(Algorithm algorithm, Map<Option, Object> changed) impleme
     return switch (precision) {
       case FULL -> true;
       case BFLOAT16 -> allowsBfloat16();
-      case INT8 -> allowsBfloat16() && algorithm != Algorithm.ADA_MAX;
+      case INT8 ->
+          allowsBfloat16() && algorithm != Algorithm.ADA_MAX && algorithm != Algorithm.ADA_DELTA;
     };
+  }
+
+  /** Whether it has state that follows the precision that is asked for. */
+  public boolean hasCompactState() {
+    return !stateNames().isEmpty() && !formula().keepsFullState();
   }
 
   /** Whether an element's update depends on its own gradient alone. */

@@ -33,7 +33,7 @@ final class Fingerprint {
           + " SCHEDULE_FREE_ADAM_W=7a6fc64e1bf0cc69"
           + " / 3b5796660cf4316f LION=21690b94fcad74f9 N_ADAM=5a5a2fef3c3c31bb"
           + " R_ADAM=a4ab755d47f176d6 ADA_MAX=bc471f9ed4208eee ADA_DELTA=d874fe569ff2b76d"
-          + " LAMB=e8b1993e2edf6b91 ADAFACTOR=fc9e61badebc5484 MUON=6df9bb5cc1f29fc4"
+          + " LAMB=e8b1993e2edf6b91 ADAFACTOR=fc9e61badebc5484 MUON=d906ef6ecf45823e"
           + " SCHEDULE_FREE_ADAM_W=552ee627c24569ca"
           + " / 75f046ea3eefca3a";
 

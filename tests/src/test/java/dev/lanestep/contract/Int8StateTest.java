@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import com.sun.management.ThreadMXBean;
+import dev.lanestep.AdaDelta;
 import dev.lanestep.AdaMax;
 import dev.lanestep.Adam;
 import dev.lanestep.Lion;
@@ -154,6 +155,9 @@ class Int8StateTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder(AdaMax.defaults(), INT8).add(floats).build())
         .withMessageContainingAll("AdaMax needs " + FULL + " or " + BFLOAT16, "maximum");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> builder(AdaDelta.defaults(), INT8).add(floats).build())
+        .withMessageContainingAll("AdaDelta needs", "their own rounding");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder(Adam.defaults().withAmsGrad(true), INT8).add(floats).build())
         .withMessageContaining("amsGrad needs FULL state");

@@ -164,6 +164,22 @@ class MuonTest {
     }
   }
 
+  @Test
+  void compactStateLeavesItsMomentumAlone() {
+    double[][] ends = new double[3][];
+    Storage[] storages = {Storage.FLOAT, Storage.BFLOAT16, Storage.INT8};
+    for (int i = 0; i < ends.length; i++) {
+      Layer layer = new Layer("w", storages[i], new double[256], 16);
+      layer.setGradient(noise(256, 1));
+      Optimizer optimizer = layer.optimizer(Muon.defaults(), 0.1).build();
+      for (int step = 0; step < 3; step++) {
+        optimizer.step();
+      }
+      ends[i] = layer.weights();
+    }
+    assertThat(ends[0]).isEqualTo(ends[1]).isEqualTo(ends[2]);
+  }
+
   private static Muon translate(JsonNode options) {
     boolean matchesAdamW = options.path("adjust_lr_fn").asText().equals("match_rms_adamw");
     return Muon.defaults()

@@ -7,9 +7,15 @@ import java.util.List;
  * One array of a rule's state.
  *
  * @param name PyTorch's name for it, where PyTorch has one
+ * @param mayBeCompact only such state is encoded, and only if the rule declares it before any other
  */
 public record State(
-    String name, Growth growth, Extent extent, double initial, boolean startsAsWeights) {
+    String name,
+    Growth growth,
+    Extent extent,
+    double initial,
+    boolean startsAsWeights,
+    boolean mayBeCompact) {
   /** What has a value of its own. The last two dimensions of a tensor are those of its matrices. */
   public enum Extent {
     ELEMENT,
@@ -59,27 +65,27 @@ public record State(
   }
 
   public static State linear(String name) {
-    return new State(name, Growth.LINEAR, Extent.ELEMENT, 0, false);
+    return new State(name, Growth.LINEAR, Extent.ELEMENT, 0, false, true);
   }
 
   public static State meanSquare(String name) {
-    return new State(name, Growth.MEAN_SQUARE, Extent.ELEMENT, 0, false);
+    return new State(name, Growth.MEAN_SQUARE, Extent.ELEMENT, 0, false, true);
   }
 
   public static State sumOfSquares(String name, double initial) {
-    return new State(name, Growth.SUM_SQUARE, Extent.ELEMENT, initial, false);
+    return new State(name, Growth.SUM_SQUARE, Extent.ELEMENT, initial, false, true);
   }
 
   public static State copyOfWeights(String name) {
-    return new State(name, Growth.LINEAR, Extent.ELEMENT, 0, true);
+    return new State(name, Growth.LINEAR, Extent.ELEMENT, 0, true, false);
   }
 
   public State per(Extent other) {
-    return new State(name, growth, other, initial, startsAsWeights);
+    return new State(
+        name, growth, other, initial, startsAsWeights, mayBeCompact && other == Extent.ELEMENT);
   }
 
-  /** Only such state is encoded, and only if the rule declares it before any other. */
-  public boolean mayBeCompact() {
-    return extent == Extent.ELEMENT && !startsAsWeights;
+  public State inFullPrecision() {
+    return new State(name, growth, extent, initial, startsAsWeights, false);
   }
 }
