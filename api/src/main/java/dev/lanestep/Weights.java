@@ -46,7 +46,9 @@ public final class Weights {
 
   /**
    * Fills each parameter from the tensor of its name, which may be F32, F64, F16 or BF16. The
-   * shapes must be equal, unless the parameter has none. No optimizer's state changes.
+   * shapes must be equal, unless the parameter has none. No optimizer's state changes. One that
+   * already holds an average of the old weights, its own or {@link ScheduleFreeAdamW}'s, refuses to
+   * train, save or use it until {@link Optimizer#resetState} or a load of a checkpoint.
    *
    * <p>All is checked before anything changes. Should reading fail after that, the exception says
    * that the weights need another load. Until then, steps on them and saves of them throw {@link

@@ -59,9 +59,9 @@ final class CheckpointCalls {
       Files.deleteIfExists(files.scratch());
       driver.saveWeights(files.scratch());
       loseWeights();
-      driver.loadWeights(files.scratch());
+      loadWeights(files.scratch());
     } else if (saved != null && call instanceof Call.LoadWeights) {
-      driver.loadWeights(files.checkpoint());
+      loadWeights(files.checkpoint());
       reference.restoreWeights(saved);
     } else if (call instanceof Call.Retune retune) {
       retune(Retuning.of(setup, retune.seed()));
@@ -76,6 +76,18 @@ final class CheckpointCalls {
     } else if (saved != null) {
       load(caller);
       reference.restore(saved);
+    }
+  }
+
+  /** Each tensor that remembers its old weights must stop the run until it is reset. */
+  private void loadWeights(Path file) throws IOException {
+    driver.loadWeights(file);
+    for (int t = 0; t < tensors.size(); t++) {
+      if (reference.tensor(t).remembersWeights()) {
+        Outcome.of(() -> driver.save(files.scratch())).mustThrow(IllegalStateException.class);
+        driver.resetState(t);
+        reference.resetState(t);
+      }
     }
   }
 
@@ -94,7 +106,7 @@ final class CheckpointCalls {
       ReferenceTensor tensor = reference.tensor(t);
       differs |=
           !rule.rule().equals(setup.ruleOf(setup.tensors().get(t)).rule())
-              || (converts && tensor.steps() > 0 && !rule.stateNames().isEmpty())
+              || (converts && tensor.steps() > 0 && rule.hasCompactState())
               || tensor.isFrozen();
     }
     if (differs == report.changes().isEmpty()) {

@@ -75,6 +75,11 @@ public final class ReferenceTensor {
     return averageDecay != null || rule.hasOwnAverage();
   }
 
+  /** Whether it holds an average or state that would bring earlier weights back. */
+  public boolean remembersWeights() {
+    return average != null || (!steps.isEmpty() && rule.hasOwnAverage());
+  }
+
   /** The gradient as the trainer would now find it, with 0 in rows that have none. */
   public double[] gradient() {
     return gradient.values;

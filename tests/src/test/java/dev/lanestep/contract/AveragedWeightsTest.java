@@ -81,6 +81,38 @@ class AveragedWeightsTest {
   }
 
   @Test
+  void weightsLoadedInMidRunAreNotUndone() throws IOException {
+    Path fives = folder.resolve("fives");
+    Weights.save(fives, List.of(new Layer("w", Storage.FLOAT, Layer.filled(LENGTH, 5)).parameter));
+    Optimizer plain = layer.optimizer(AdamW.defaults(), 0).build();
+    plain.step();
+    Weights.load(fives, List.of(layer.parameter));
+    assertThat(plain.step().applied()).isTrue();
+    for (ThrowingCallable call :
+        List.<ThrowingCallable>of(
+            optimizer::step,
+            () -> optimizer.accumulate(1),
+            () -> optimizer.save(before),
+            optimizer::useAveragedWeights)) {
+      assertThatIllegalStateException()
+          .isThrownBy(call)
+          .withMessageContainingAll("\"w\"", "resetState");
+    }
+    optimizer.load(before);
+    assertThat(averaged(optimizer, layer)).isEqualTo(average);
+
+    Weights.load(fives, List.of(layer.parameter));
+    optimizer.resetState(layer.parameter);
+    layer.fillGradient(0);
+    optimizer.step();
+    optimizer.step();
+    optimizer.save(before);
+    for (double weight : averaged(optimizer, layer)) {
+      assertThat(weight).isBetween(4.99, 5.01);
+    }
+  }
+
+  @Test
   void checkpointsKeepTheTrainingWeightsAndWeightsSaveExportsTheAverage() throws Exception {
     AveragedWeights inUse = optimizer.useAveragedWeights();
     optimizer.save(folder.resolve("own"));

@@ -116,7 +116,7 @@ public final class CheckpointLoader {
       readArrays();
       file.checkUnchanged();
       for (int i = 0; i < matches.size(); i++) {
-        training.markOf(matches.get(i).member()).endLoad();
+        training.endLoad(matches.get(i).member());
       }
       training.endLoad(run.steps());
     } catch (IOException e) {

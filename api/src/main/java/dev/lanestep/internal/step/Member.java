@@ -22,6 +22,9 @@ public final class Member {
   /** Of the same steps. */
   RateHistory history = RateHistory.NONE;
 
+  /** The count of {@link WeightsMark#replacements} that its state and average go with. */
+  long replacements;
+
   boolean selected;
   boolean frozen;
 

@@ -1,6 +1,7 @@
 package dev.lanestep.internal.step;
 
 import dev.lanestep.internal.parallel.Workers;
+import dev.lanestep.internal.rule.State;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -65,18 +66,39 @@ public final class Training {
     measured = null;
   }
 
+  /** Says that a member's weights, state and average have all been read. */
+  public void endLoad(Member member) {
+    markOf(member).endLoad();
+    member.replacements = markOf(member).replacements();
+  }
+
   public void endLoad(long count) {
     steps.setRelease(count);
     partlyLoaded = false;
   }
 
+  /** Refuses a mixture of two runs. */
   public void checkWhole() {
     if (partlyLoaded) {
       throw new IllegalStateException("a load failed partway; load a checkpoint before going on");
     }
     for (int i = 0; i < marks.size(); i++) {
-      marks.get(i).checkWhole(model.members.get(i).tensor);
+      Member member = model.members.get(i);
+      marks.get(i).checkWhole(member.tensor);
+      if (member.replacements != marks.get(i).replacements() && remembersWeights(member)) {
+        throw new IllegalStateException(
+            "Weights.load has replaced "
+                + member.tensor
+                + ", but its average is still of the old weights;"
+                + " call resetState for each loaded parameter, or load a checkpoint");
+      }
     }
+  }
+
+  private boolean remembersWeights(Member member) {
+    return member.tensor.average != null
+        || (model.steps(member) > 0
+            && member.recipe.formula.state().stream().anyMatch(State::startsAsWeights));
   }
 
   /** Refuses a call that would compute on the averaged weights, or be undone when they go. */
@@ -95,6 +117,9 @@ public final class Training {
     if (marksChecked != marksSet || partlyLoaded || evaluation.isOpen()) {
       checkWhole();
       checkNotAveraged();
+      for (int i = 0; i < marks.size(); i++) {
+        model.members.get(i).replacements = marks.get(i).replacements();
+      }
       marksChecked = marksSet;
     }
   }

@@ -7,11 +7,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tells all that use a parameter's weights when those are not the ones to train: a load has failed
- * partway, or the averaged weights are in their place.
+ * partway, or the averaged weights are in their place. It also counts loads of weights alone.
  */
 public final class WeightsMark {
   private static final AtomicLong MARKS_SET = new AtomicLong();
 
+  private final AtomicLong replacements = new AtomicLong();
   private volatile boolean partial;
   private volatile @Nullable Memory aside;
 
@@ -23,6 +24,16 @@ public final class WeightsMark {
   public void beginLoad() {
     partial = true;
     MARKS_SET.incrementAndGet();
+  }
+
+  /** Begins a load that brings no state to go with the weights. */
+  public void beginReplacing() {
+    replacements.incrementAndGet();
+    beginLoad();
+  }
+
+  long replacements() {
+    return replacements.get();
   }
 
   public void endLoad() {

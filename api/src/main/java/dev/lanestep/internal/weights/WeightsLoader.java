@@ -193,7 +193,7 @@ public final class WeightsLoader implements Closeable {
 
   private void replaceAll() throws IOException {
     parameters.forEach(parameter -> parameter.locks().mark.checkNotAveraged(parameter));
-    parameters.forEach(parameter -> parameter.locks().mark.beginLoad());
+    parameters.forEach(parameter -> parameter.locks().mark.beginReplacing());
     copyAll();
     for (WeightFile source : sources) {
       source.checkUnchanged();
