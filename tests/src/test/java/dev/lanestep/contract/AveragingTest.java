@@ -177,6 +177,32 @@ class AveragingTest {
   }
 
   @Test
+  void aDenseParameterResumesAsATableAndATableAsADenseOne() throws IOException {
+    Path file = folder.resolve("run");
+    Layer dense = new Layer("w", Storage.FLOAT, noise(21, 1));
+    Layer table = new Layer("w", Storage.FLOAT_ROWS, new double[21]);
+    Optimizer ofDense = dense.optimizer(AdamW.defaults(), 0.1).averageWeights(DECAY).build();
+    Optimizer ofTable = table.optimizer(AdamW.defaults(), 0.1).averageWeights(DECAY).build();
+    dense.setGradient(noise(21, 2));
+    ofDense.step();
+    ofDense.step();
+    ofDense.step(List.of());
+    ofDense.save(file);
+    assertThat(ofTable.load(file).changes()).isEmpty();
+    assertThat(table.weights()).isEqualTo(dense.weights());
+    assertThat(averaged(ofTable, table)).isEqualTo(averaged(ofDense, dense));
+
+    table.addRows(new int[] {2}, 1, 2, 3);
+    ofTable.step();
+    ofTable.save(file);
+    assertThat(ofDense.load(file).changes()).singleElement().asString().contains("starts again");
+    assertThat(dense.weights()).isEqualTo(table.weights());
+    assertThat(averaged(ofDense, dense)).isEqualTo(table.weights());
+    assertThat(ofDense.state(dense.parameter, "exp_avg"))
+        .isEqualTo(ofTable.state(table.parameter, "exp_avg"));
+  }
+
+  @Test
   void aParameterThatTheFileLacksKeepsItsAverage() throws IOException {
     Layer alone = new Layer("late", Storage.FLOAT, noise(21, 9));
     Path file = folder.resolve("alone");

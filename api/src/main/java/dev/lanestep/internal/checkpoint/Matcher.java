@@ -80,7 +80,7 @@ final class Matcher {
             "the state is %s in the file, and is converted to %s".formatted(inFile, here));
       }
     }
-    Average average = average(member, arrays);
+    Average average = average(member, saved, arrays, differences);
     if (saved.frozen() != member.isFrozen()) {
       differences.add(
           saved.frozen()
@@ -151,20 +151,24 @@ final class Matcher {
     throw new Mismatch(describe(array, entry));
   }
 
-  private @Nullable Average average(Member member, List<Placed> arrays)
-      throws IOException, Mismatch {
+  private @Nullable Average average(
+      Member member, SavedParameter saved, List<Placed> arrays, List<String> differences)
+      throws IOException {
     if (!header.hasAverage(member) || averaging == null) {
+      return null;
+    } else if (saved.width() > 0 && SavedArray.width(member) == 0) {
+      differences.add("averaged by rows in the file, so the average starts again from its weights");
       return null;
     }
     Average average =
         member.tensor.average != null
             ? member.tensor.average
             : new Average(averaging, member.tensor, 0);
-    for (SavedArray array : SavedArray.average(member, average.values, average.upTo)) {
+    int counts = saved.width() > 0 ? average.upTo.length : 1;
+    for (SavedArray array : SavedArray.average(member, average.values, average.upTo, counts)) {
       Entry entry = index.get(array.key(), Entry.class);
       if (!array.fits(entry, array.dtype())) {
-        throw new Mismatch(
-            describe(array, entry) + ", as a table is averaged by rows, and others as a whole");
+        throw Header.damaged(member.tensor + ": " + describe(array, entry));
       }
       arrays.add(place(array, entry, array.dtype()));
     }

@@ -13,6 +13,7 @@ import dev.lanestep.kernel.Form;
 import dev.lanestep.kernel.Int8;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,14 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
   }
 
   static List<SavedArray> average(Member member, Memory values, Memory upTo) {
-    return List.of(of(member, AVERAGE, values), of(member, AVERAGED_UP_TO, upTo));
+    return average(member, values, upTo, upTo.length);
+  }
+
+  /** The file has so many counts: one for each row, or one that stands for all. */
+  static List<SavedArray> average(Member member, Memory values, Memory upTo, int counts) {
+    return List.of(
+        of(member, AVERAGE, values),
+        new SavedArray(member, AVERAGED_UP_TO, dtypeOf(upTo), counts, upTo));
   }
 
   static SavedArray of(Member member, String role, Memory memory) {
@@ -111,7 +119,10 @@ record SavedArray(Member member, String role, Dtype dtype, int length, @Nullable
   void load(InputStream in, Dtype inFile, int at, int count, Tile tile, long step)
       throws IOException {
     Memory values = values();
-    if (values.kind == Form.ARRAY) {
+    if (role.equals(AVERAGED_UP_TO) && length == 1) {
+      tile.read(in, inFile, 1);
+      Arrays.fill((double[]) values.base, tile.doubles[0]);
+    } else if (values.kind == Form.ARRAY) {
       tile.read(in, inFile, count, values.base, values.start + at);
     } else {
       if (member.recipe.encoding == Encoding.INT8) {
