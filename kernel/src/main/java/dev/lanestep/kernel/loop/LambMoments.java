@@ -1,5 +1,6 @@
 package dev.lanestep.kernel.loop;
 
+import static dev.lanestep.kernel.loop.FloatLanes.HAS_MASKS;
 import static dev.lanestep.kernel.loop.FloatLanes.LANES;
 import static dev.lanestep.kernel.loop.FloatLanes.SPECIES;
 import static jdk.incubator.vector.FloatVector.fromArray;
@@ -24,6 +25,7 @@ record LambMoments(
       float[] squares,
       float[] directions,
       int length) {
+    float lowest = -Float.MAX_VALUE; // A weight of minus infinity, less itself, would be NaN.
     for (int i = 0; i < length; i += LANES) {
       FloatVector g = fromArray(SPECIES, gradients, i);
       FloatVector r = g.mul(rootGain);
@@ -31,7 +33,8 @@ record LambMoments(
       FloatVector v = fromArray(SPECIES, squares, i).mul(beta2).add(r.mul(r));
       FloatVector u = m.mul(correction).div(v.sqrt().add(epsilon));
       if (decays) {
-        u = u.add(fromArray(SPECIES, weights, i).mul(weightDecay));
+        FloatVector d = fromArray(SPECIES, weights, i).mul(weightDecay);
+        u = u.add(HAS_MASKS ? d.blend(lowest, d.lt(lowest)) : d.max(lowest));
       }
       m.intoArray(means, i);
       v.intoArray(squares, i);

@@ -1,5 +1,6 @@
 package dev.lanestep.kernel.loop;
 
+import static dev.lanestep.kernel.loop.FloatLanes.HAS_MASKS;
 import static dev.lanestep.kernel.loop.FloatLanes.LANES;
 import static dev.lanestep.kernel.loop.FloatLanes.SPECIES;
 import static jdk.incubator.vector.FloatVector.fromArray;
@@ -26,6 +27,7 @@ record LambMove(
       @Only("again") float[] squares,
       int length) {
     float root = (float) rootOfRate.value;
+    float lowest = -Float.MAX_VALUE; // A weight of minus infinity, less itself, would be NaN.
     for (int i = 0; i < length; i += LANES) {
       FloatVector p = fromArray(SPECIES, weights, i);
       FloatVector u;
@@ -33,7 +35,8 @@ record LambMove(
         u = fromArray(SPECIES, means, i).mul(correction);
         u = u.div(fromArray(SPECIES, squares, i).sqrt().add(epsilon));
         if (decays) {
-          u = u.add(p.mul(weightDecay));
+          FloatVector d = p.mul(weightDecay);
+          u = u.add(HAS_MASKS ? d.blend(lowest, d.lt(lowest)) : d.max(lowest));
         }
       } else {
         u = fromArray(SPECIES, directions, i);
