@@ -84,7 +84,7 @@ public final class Average {
     return copies ? copying : approaching;
   }
 
-  /** As {@link Gradient#update}, and averages too. A rule with stages does that after the last. */
+  /** As {@link Gradient#update}, and averages too. */
   void update(Gradient source, int from, int to, StepGroup group, Tiles tiles) {
     if (source instanceof SparseGradient table) {
       updateRows(table, group, tiles);
@@ -95,9 +95,7 @@ public final class Average {
       int count = source.start(chunk + 1) - at;
       catchUp(arrears[0], values, at, count, tiles);
       source.update(tensor, chunk, chunk + 1, group, tiles);
-      if (!group.recipe.formula.hasStages()) {
-        following().run(values, at, tensor.weights, at, Memory.NONE, count, tiles);
-      }
+      group.average(this, at, count, tiles);
     }
     counts[0] = (double) step;
   }
@@ -108,7 +106,7 @@ public final class Average {
       int at = table.rowOf(slot) * width;
       catchUp(arrears[slot], values, at, width, tiles);
       group.update(tensor, at, table.values(), slot * width, width, tiles);
-      following().run(values, at, tensor.weights, at, Memory.NONE, width, tiles);
+      group.average(this, at, width, tiles);
       counts[table.rowOf(slot)] = (double) step;
     }
   }

@@ -56,6 +56,13 @@ final class LoopGroup extends StepGroup {
         tiles);
   }
 
+  @Override
+  void average(Average average, int at, int count, Tiles tiles) {
+    average
+        .following()
+        .run(average.values, at, average.tensor.weights, at, Memory.NONE, count, tiles);
+  }
+
   private Folded fold(Now now) {
     Step step = recipe.formula.scalars(now);
     return new Folded(now, step, adjustments(now, thresholds));

@@ -98,6 +98,9 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
   abstract void update(
       Tensor tensor, int at, Memory gradient, int gradientAt, int count, Tiles tiles);
 
+  /** Follows {@link #update}. A group that has yet to move the weights averages them later. */
+  void average(Average average, int at, int count, Tiles tiles) {}
+
   /** Does what is left after that pass. */
   void finishUpdate(Workers workers) {}
 
@@ -107,9 +110,10 @@ abstract sealed class StepGroup permits LoopGroup, StagedGroup {
     return new Now(rate, t, norm, gain, nextHistory);
   }
 
+  @SuppressWarnings("ReferenceEquality") // Only saves a store.
   final void countStep() {
     t++;
-    if (recipe.formula.ownAverage() != null) { // Under G1, storing a reference is not free.
+    if (history != nextHistory) { // Under G1, storing a reference is not free.
       history = nextHistory;
     }
   }
