@@ -9,11 +9,14 @@ import static org.assertj.core.api.Assertions.within;
 import dev.lanestep.Adam;
 import dev.lanestep.Rule;
 import dev.lanestep.Schedule;
+import dev.lanestep.ScheduleFreeAdamW;
 import dev.lanestep.Sgd;
 import dev.lanestep.minimize.Result.Reason;
+import dev.lanestep.reference.RuleTable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -57,8 +60,12 @@ final class StoppingTest {
     assertEnded(minimizer.minimize(SHALLOW, new double[1]), Reason.CONVERGED, 0, 0);
   }
 
+  static Stream<Rule> rulesThatComeToRest() {
+    return RuleTable.rulesForVectors().stream().filter(r -> !(r instanceof ScheduleFreeAdamW));
+  }
+
   @ParameterizedTest
-  @MethodSource("dev.lanestep.reference.RuleTable#rulesForVectors")
+  @MethodSource("rulesThatComeToRest")
   void aRunWhoseScheduleHasEndedStopsWhereItWouldHaveStayed(Rule rule) {
     Schedule cosine = Schedule.cosine(1e-3, 0, 100);
     double[] start = {5};
@@ -72,6 +79,19 @@ final class StoppingTest {
     assertThat(result.reason()).isEqualTo(Reason.STALLED);
     assertThat(result.point()).containsExactly(kept.point());
     assertThat(result.steps()).as("momentum may coast").isBetween(101L, 500L);
+  }
+
+  @Test
+  void aScheduleFreeRunGoesOnAveragingAtARateOfZero() {
+    Minimizer minimizer = Minimizer.of(ScheduleFreeAdamW.defaults(), Schedule.cosine(1e-3, 0, 100));
+    double[] points = new double[3];
+    for (int i = 0; i < points.length; i++) {
+      Result result = minimizer.withMaxSteps(2000 << i).minimize(SLOPE, new double[] {5});
+      assertThat(result.reason()).isEqualTo(Reason.STEP_LIMIT);
+      points[i] = result.point()[0];
+    }
+    // The distance from the average to z, which is at rest, falls as 1 / t.
+    assertThat((points[0] - points[1]) / (points[1] - points[2])).isCloseTo(2, within(1e-6));
   }
 
   @ParameterizedTest
