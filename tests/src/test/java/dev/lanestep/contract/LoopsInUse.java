@@ -2,10 +2,14 @@ package dev.lanestep.contract;
 
 import dev.lanestep.Optimizer;
 import dev.lanestep.internal.backend.Loop;
+import dev.lanestep.internal.rule.Routine;
 import dev.lanestep.internal.rule.Stage;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Finds the loops that an optimizer's last step ran its rules on, which no public call shows. */
@@ -17,7 +21,8 @@ final class LoopsInUse {
     for (Object group :
         (Object[]) follow(optimizer, "training", "model", "current", "plan", "groups")) {
       if (group.getClass().getSimpleName().equals("StagedGroup")) {
-        addRequested(((Object[]) follow(group, "routines"))[0], loops);
+        Object routine = ((Object[]) follow(group, "routines"))[0];
+        addRequested(routine, Collections.newSetFromMap(new IdentityHashMap<>()), loops);
       } else {
         loops.add((Loop) follow(group, "loop"));
       }
@@ -26,16 +31,20 @@ final class LoopsInUse {
   }
 
   /** A routine has loops for tensors of every shape, and only those that have run get warm. */
-  private static void addRequested(Object part, List<Loop> loops) {
+  private static void addRequested(Object part, Set<Object> seen, List<Loop> loops) {
+    if (part == null || !seen.add(part)) {
+      return;
+    }
+    Class<?> type = part.getClass();
     if (part instanceof Stage stage) {
-      addRequested(stage.loop(), loops);
+      addRequested(stage.loop(), seen, loops);
     } else if (part instanceof Loop loop) {
       if (((AtomicBoolean) follow(loop, "warmUp", "requested")).get()) {
         loops.add(loop);
       }
-    } else if (part != null && part.getClass().getName().matches(".*\\.(routine|matrix)\\.\\w+")) {
-      for (Field field : part.getClass().getDeclaredFields()) {
-        addRequested(follow(part, field.getName()), loops);
+    } else if (part instanceof Routine || type.getPackageName().matches(".*\\.(routine|matrix)")) {
+      for (Field field : type.getDeclaredFields()) {
+        addRequested(follow(part, field.getName()), seen, loops);
       }
     }
   }
