@@ -8,7 +8,7 @@ import dev.lanestep.kernel.Adjustments;
 import dev.lanestep.kernel.Chunks;
 import dev.lanestep.kernel.Step;
 import dev.lanestep.kernel.derived.AddScaledStep;
-import dev.lanestep.kernel.derived.FourDotsStep;
+import dev.lanestep.kernel.derived.DotsStep;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -20,7 +20,6 @@ import java.util.List;
  */
 final class Passes {
   private static final int MAX_TASKS = 64;
-  private static final Step DOTS = new FourDotsStep();
 
   /** Work on one chunk. */
   interface Work {
@@ -34,7 +33,7 @@ final class Passes {
     private final Memory columns;
 
     private Task(int scratchLength) {
-      scratch = new double[Math.max(64, scratchLength)];
+      scratch = new double[Math.max(128, scratchLength)];
       columns = Memory.ofArray("", scratch);
     }
   }
@@ -105,14 +104,31 @@ final class Passes {
 
     /** Adds the sums ac, ad, bc and bd, and returns the place of the first. */
     int dots(double[] a, double[] b, double[] c, double[] d) {
-      int place = reserve(4);
+      return dots(a, memories(b, c, d));
+    }
+
+    /** Adds the sums vc and vd for each v of an even number of vectors. */
+    void dots(List<double[]> vectors, double[] c, double[] d) {
+      for (int at = 0; at < vectors.size(); at += 4) {
+        double[] b = vectors.get(at + 1);
+        dots(
+            vectors.get(at),
+            at + 2 == vectors.size()
+                ? memories(b, c, d)
+                : memories(b, c, d, vectors.get(at + 2), vectors.get(at + 3)));
+      }
+    }
+
+    private int dots(double[] a, Memory[] state) {
+      Step step = new DotsStep(/* wide= */ state.length > 3);
+      int sums = 2 * (state.length - 1);
+      int place = reserve(sums);
       Memory first = Memory.ofArray("", a);
-      Memory[] state = memories(b, c, d);
-      Loop loop = Loop.of(DOTS, Loop.layout(first, first, state));
+      Loop loop = Loop.of(step, Loop.layout(first, first, state));
       add(
           (at, count, task, tiles) -> {
-            loop.run(DOTS, Adjustments.NONE, first, at, task.columns, 0, state, count, tiles);
-            for (int i = 0; i < 4; i++) {
+            loop.run(step, Adjustments.NONE, first, at, task.columns, 0, state, count, tiles);
+            for (int i = 0; i < sums; i++) {
               task.sums[place + i] += task.scratch[i];
             }
           });
@@ -126,7 +142,7 @@ final class Passes {
         task.sums = task.sums.length < width ? new double[width] : task.sums;
         Arrays.fill(task.sums, 0, width, 0);
       }
-      workers.run(this, tasks.length, 2L * length * works.size());
+      workers.run(this, tasks.length, 4L * length * works.size());
       for (Task task : tasks) {
         for (int i = 0; i < width; i++) {
           totals[i] += task.sums[i];

@@ -3,7 +3,8 @@ package dev.lanestep.internal.lbfgs;
 import dev.lanestep.internal.lbfgs.Passes.Pass;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.step.Norms;
-import dev.lanestep.kernel.derived.AddPairStep;
+import dev.lanestep.kernel.derived.AddPairsStep;
+import dev.lanestep.kernel.derived.MoveStep;
 import dev.lanestep.kernel.derived.ProjectStep;
 import dev.lanestep.kernel.derived.SteepestStep;
 import dev.lanestep.kernel.derived.TimesSignStep;
@@ -109,15 +110,7 @@ final class Position {
     if (history.isEmpty()) {
       aimDownhill(pass);
     } else {
-      double[] shares = curvature.shares(products);
-      pass.setScaled(direction, steepest, -curvature.scale());
-      for (int y = 0; y < shares.length; y += 2) {
-        pass.add(
-            new AddPairStep(shares[y], shares[y + 1]),
-            direction,
-            history.get(y),
-            history.get(y + 1));
-      }
+      aimByHistory(pass);
     }
     if (constraints.exist()) {
       pass.add(new TrimStep(), direction, steepest, freedom);
@@ -126,6 +119,20 @@ final class Position {
     double[] sums = place(pass, 1);
     slope = sums[dots];
     directionNorm = Math.sqrt(sums[dots + 2]);
+  }
+
+  private void aimByHistory(Pass pass) {
+    double[] shares = curvature.shares(products);
+    for (int at = 0; at < shares.length; at += 6) {
+      double[][] pairs =
+          history.subList(at, Math.min(at + 6, shares.length)).toArray(new double[0][]);
+      double[] s = Arrays.copyOfRange(shares, at, at + 6);
+      double keep = at == 0 ? -curvature.scale() : 1;
+      var step =
+          new AddPairsStep(
+              pairs.length > 2, pairs.length > 4, keep, s[0], s[1], s[2], s[3], s[4], s[5]);
+      pass.add(step, direction, at == 0 ? steepest : direction, pairs);
+    }
   }
 
   /**
@@ -156,29 +163,29 @@ final class Position {
 
   private double[] place(Pass pass, double newDistance) {
     distance = newDistance;
-    move(pass);
+    if (constraints.exist()) {
+      project(pass);
+    } else {
+      pass.add(new MoveStep(false, distance), trial, trialGradient, point, direction);
+    }
     int plain = pass.dots(trial, steepest, trial, velocity);
     int penalty = pass.reserve(2);
     if (constraints.penalties != null) { // The trial's gradient is free to hold the penalty's.
       pass.add(new TimesSignStep(), trialGradient, constraints.penalties, trial);
       penalty = pass.dots(trialGradient, trialGradient, trial, velocity);
     }
-    pass.clear(trialGradient);
+    if (constraints.exist()) {
+      pass.clear(trialGradient);
+    }
     double[] sums = pass.run();
     placement =
         new Placement(Math.sqrt(sums[plain]), sums[penalty], sums[penalty + 1], sums[plain + 3]);
     return sums;
   }
 
-  private void move(Pass pass) {
-    if (constraints.exist()) {
-      var project =
-          new ProjectStep(constraints.lower != null, constraints.penalties != null, distance);
-      pass.add(project, trial, velocity, constraints.after(point, direction));
-    } else {
-      pass.setScaled(trial, direction, distance);
-      pass.addTo(trial, 1, point);
-    }
+  private void project(Pass pass) {
+    var step = new ProjectStep(constraints.lower != null, constraints.penalties != null, distance);
+    pass.add(step, trial, velocity, constraints.after(point, direction));
   }
 
   /** The slope of the path at the trial. It is not finite unless all of the gradient is. */
@@ -194,9 +201,14 @@ final class Position {
     double[] nextTrial = full ? history.get(0) : new double[point.length];
     double[] nextGradient = full ? history.get(1) : new double[point.length];
     Pass pass = passes.forwards();
-    move(pass); // Again, in case the function wrote to its argument.
-    pass.addTo(point, -1, trial);
-    pass.addTo(gradient, -1, trialGradient);
+    // The trial is placed again, in case the function wrote to its argument.
+    if (constraints.exist()) {
+      project(pass);
+      pass.addTo(point, -1, trial);
+      pass.addTo(gradient, -1, trialGradient);
+    } else {
+      pass.add(new MoveStep(true, distance), trial, trialGradient, point, direction, gradient);
+    }
     double[] change = gradient;
     history.subList(0, full ? 2 : 0).clear();
     history.addAll(List.of(change, point));
@@ -232,9 +244,7 @@ final class Position {
   /** Multiplies the history, and then the steepest slopes, by those slopes and another vector. */
   private int dotHistory(Pass pass, double[] other) {
     int first = pass.reserve(0);
-    for (int y = 0; y < history.size(); y += 2) {
-      pass.dots(history.get(y), history.get(y + 1), steepest, other);
-    }
+    pass.dots(history, steepest, other);
     pass.dots(steepest, steepest, steepest, steepest);
     return first;
   }
@@ -258,7 +268,12 @@ final class Position {
     int place = pass.reserve(Curvature.triangle(vectors.length));
     pass.add(
         (at, count, task, tiles) -> {
-          for (int i = at; i < at + count; i++) {
+          for (int i = at, end = at + count; i < end; i++) {
+            int same = Arrays.mismatch(before, i, end, after, i, end);
+            if (same < 0) {
+              break;
+            }
+            i += same;
             if ((before[i] == 0) != (after[i] == 0)) {
               addProducts(vectors, i, after[i] == 0 ? 1 : -1, task, place);
             }
