@@ -18,7 +18,6 @@ import dev.lanestep.internal.memory.ElementType;
 import dev.lanestep.internal.memory.Encoding;
 import dev.lanestep.internal.memory.Memory;
 import dev.lanestep.internal.memory.Tiles;
-import dev.lanestep.kernel.derived.ApproachStep;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
@@ -48,6 +47,9 @@ class DerivedKernelsTest {
           new Variant(ROWS, ROWS, PAIRED, Form.CLAMPS | Form.ZEROES),
           new Variant(ARRAY | NEGATED, ROWS, ARRAY, Form.RESCALES | Form.CLAMPS | Form.FLUSHES),
           new Variant(OPAQUE, ARRAY | NEGATED, PAIRED, Form.ZEROES | Form.FLUSHES));
+
+  private static final List<String> WITHOUT_GRADIENT =
+      List.of("Approach", "Descend", "InverseRoots", "LambMove", "Normalize");
 
   static List<Source> sources() {
     return Source.elementwise();
@@ -102,6 +104,17 @@ class DerivedKernelsTest {
     }
   }
 
+  /** All but the flush act on a gradient, which is a second operand that the loop only reads. */
+  private static long flagsThatApply(Source source) {
+    if (source.step().writes(1)) {
+      return 0;
+    } else if (WITHOUT_GRADIENT.contains(source.name())) {
+      return Form.FLUSHES;
+    }
+    // No rule keeps a copy of a variance that it lacks, and this loop would store neither.
+    return source.equals(new Source("AdafactorDirection", 0b10)) ? ~Form.FLUSHES : -1;
+  }
+
   private static final class Call {
     final Samples samples;
     final List<double[]> inputs = new ArrayList<>();
@@ -120,8 +133,7 @@ class DerivedKernelsTest {
       for (int i = 0; i < operands; i++) {
         inputs.add(i < 2 ? samples.signed() : samples.nonNegative());
       }
-      // The second operand is the gradient, unless the loop writes it or only averages.
-      flags = !step.writes(1) && !(step instanceof ApproachStep) ? variant.flags : 0;
+      flags = variant.flags & flagsThatApply(source);
       List<Memory> memory = memory();
       loop = Loop.of(step, flags | Loop.layout(memory.get(0), second(memory), state(memory)));
       tiles.reserve(type, ROOM, inputs.size());

@@ -1,6 +1,7 @@
 package dev.lanestep.kernel;
 
 import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
@@ -15,10 +16,13 @@ record Source(String name, int options) {
   static final boolean HAS_VECTOR_API =
       ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent();
 
+  private static final String PACKAGE = "dev.lanestep.kernel.loop";
+  private static final JavaClasses LOOPS = new ClassFileImporter().importPackages(PACKAGE);
+
   /** Every elementwise loop, with every choice of options. */
   static List<Source> elementwise() {
     List<Source> sources = new ArrayList<>();
-    for (JavaClass type : new ClassFileImporter().importPackages("dev.lanestep.kernel.loop")) {
+    for (JavaClass type : LOOPS) {
       Source plain = new Source(type.getSimpleName(), 0);
       if (type.isRecord() && plain.step().isElementwise()) {
         long flags =
@@ -35,7 +39,7 @@ record Source(String name, int options) {
 
   /** Runs the loop as it was written, which needs the Vector API. Absent state is not read. */
   void run(List<float[]> present, int length) throws ReflectiveOperationException {
-    Class<?> type = Class.forName("dev.lanestep.kernel.loop." + name);
+    Class<?> type = Class.forName(PACKAGE + "." + name);
     Method run =
         Arrays.stream(type.getDeclaredMethods())
             .filter(each -> each.getName().equals("run"))
@@ -53,11 +57,7 @@ record Source(String name, int options) {
 
   /** For each array that the loop takes, whether these options use it. */
   List<Boolean> presence() {
-    JavaClass type =
-        new ClassFileImporter()
-            .importUrl(Kernel.class.getResource("loop/" + name + ".class"))
-            .iterator()
-            .next();
+    JavaClass type = LOOPS.get(PACKAGE + "." + name);
     List<String> flags =
         components().stream()
             .filter(each -> each.getType() == boolean.class)
