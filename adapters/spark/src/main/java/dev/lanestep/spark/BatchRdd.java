@@ -2,6 +2,7 @@ package dev.lanestep.spark;
 
 import dev.lanestep.Backend;
 import dev.lanestep.minimize.FiniteSum;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
@@ -59,17 +60,23 @@ final class BatchRdd extends RDD<Tuple2<Integer, byte[]>> {
   @Override
   public Iterator<Tuple2<Integer, byte[]>> compute(Partition partition, TaskContext context) {
     backends.add(new Tuple2<>(SparkEnv.get().executorId(), Backend.describe()));
-    PartitionBatch part = ((Task) partition).part;
-    // A copy for each task, as the broadcast value is shared with other tasks, or with the driver.
-    double[] x = Wire.decode(Wire.wrap(point.value()), dimensions);
-    double[] sum = new double[dimensions];
-    OptionalDouble value = source.lend(part, terms -> addUp(terms, part, x, sum, context));
-    byte[] partial =
-        value.isPresent()
-            ? Partials.of(part.partition(), value.getAsDouble(), sum)
-            : Partials.lost();
+    byte[] partial = partial(((Task) partition).part, context);
     stopIfKilled(context); // Or it would write to a shuffle that has been removed.
     return Iterator.single(new Tuple2<>(partition.index(), partial));
+  }
+
+  private byte[] partial(PartitionBatch part, TaskContext context) {
+    try (Scratch scratch = Scratch.borrow(dimensions)) {
+      double[] x = scratch.x();
+      double[] sum = scratch.sum();
+      // A copy, as the broadcast value is shared with other tasks, or with the driver.
+      Wire.decode(Wire.wrap(point.value()), x);
+      Arrays.fill(sum, 0);
+      OptionalDouble value = source.lend(part, terms -> addUp(terms, part, x, sum, context));
+      return value.isPresent()
+          ? Partials.of(part.partition(), value.getAsDouble(), sum)
+          : Partials.lost();
+    }
   }
 
   private static double addUp(

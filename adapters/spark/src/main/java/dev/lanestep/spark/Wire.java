@@ -4,17 +4,19 @@ import dev.lanestep.Gradients;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
+import java.util.Arrays;
 
 /**
- * Vectors as bytes, which any of Spark's serializers copies as they are. A vector that is mostly
- * zeros, as the gradient of a few sparse examples is, travels as indices and values.
+ * Vectors as bytes, which any of Spark's serializers copies as they are. Spark copies them several
+ * times, so a vector with many zeros travels without them: each block that has any other entries is
+ * its start, a mask of their places, and their values.
  */
 final class Wire {
   /** The most that fit in an array of bytes, in round figures. */
   static final int MAX_DIMENSIONS = 250_000_000;
 
   private static final int DENSE = -1;
-  private static final int ENTRY_BYTES = Integer.BYTES + Double.BYTES;
+  private static final int BLOCK = Integer.SIZE;
   private static final int BUFFER_LENGTH = 2048;
 
   private Wire() {}
@@ -25,33 +27,37 @@ final class Wire {
 
   /** Encodes a vector after {@code headerBytes} that are left for the caller to fill. */
   static byte[] encode(double[] vector, int headerBytes) {
-    int entries = countEntries(vector);
-    int bodyBytes = entries == DENSE ? vector.length * Double.BYTES : entries * ENTRY_BYTES;
+    int[] masks = new int[(vector.length + BLOCK - 1) / BLOCK];
+    int words = findEntries(vector, masks);
+    int bodyBytes = (words == DENSE ? vector.length : words) * Double.BYTES;
     byte[] bytes = new byte[headerBytes + Integer.BYTES + bodyBytes];
-    ByteBuffer out = wrap(bytes).position(headerBytes).putInt(entries);
-    if (entries == DENSE) {
+    ByteBuffer out = wrap(bytes).position(headerBytes).putInt(words);
+    if (words == DENSE) {
       out.asDoubleBuffer().put(vector);
-    } else {
-      for (int i = 0; out.hasRemaining(); i++) {
-        if (isEntry(vector[i])) {
-          out.putInt(i).putDouble(vector[i]);
+    }
+    for (int block = 0; words != DENSE && block < masks.length; block++) {
+      if (masks[block] != 0) {
+        out.putInt(block * BLOCK).putInt(masks[block]);
+        for (int mask = masks[block]; mask != 0; mask &= mask - 1) {
+          out.putDouble(vector[block * BLOCK + Integer.numberOfTrailingZeros(mask)]);
         }
       }
     }
     return bytes;
   }
 
-  /** The vector at the buffer's position, bit for bit. */
-  static double[] decode(ByteBuffer in, int dimensions) {
-    double[] vector = new double[dimensions];
+  /** Overwrites a vector with the one at the buffer's position, bit for bit. */
+  static void decode(ByteBuffer in, double[] vector) {
     if (in.getInt() == DENSE) {
       in.asDoubleBuffer().get(vector);
-    } else {
-      while (in.hasRemaining()) {
-        vector[in.getInt()] = in.getDouble();
+      return;
+    }
+    Arrays.fill(vector, 0);
+    while (in.hasRemaining()) {
+      for (int start = in.getInt(), mask = in.getInt(); mask != 0; mask &= mask - 1) {
+        vector[start + Integer.numberOfTrailingZeros(mask)] = in.getDouble();
       }
     }
-    return vector;
   }
 
   /** Adds {@code scale} times the vector at the buffer's position. */
@@ -66,24 +72,28 @@ final class Wire {
       }
     } else {
       while (in.hasRemaining()) {
-        int index = in.getInt();
-        sum[index] += scale * in.getDouble();
+        for (int start = in.getInt(), mask = in.getInt(); mask != 0; mask &= mask - 1) {
+          sum[start + Integer.numberOfTrailingZeros(mask)] += scale * in.getDouble();
+        }
       }
     }
   }
 
-  /** Gives up past a quarter, beyond which scattered entries cost more time than they save. */
-  private static int countEntries(double[] vector) {
-    int entries = 0;
-    for (int i = 0; i < vector.length; i++) {
-      if (isEntry(vector[i]) && ++entries > vector.length / 4) {
+  /** Fills in the masks, and counts words of 8 bytes. It gives up once they would save little. */
+  private static int findEntries(double[] vector, int[] masks) {
+    int words = 0;
+    for (int block = 0; block < masks.length; block++) {
+      int mask = 0;
+      for (int i = Math.min(vector.length, (block + 1) * BLOCK) - 1; i >= block * BLOCK; i--) {
+        long bits = Double.doubleToRawLongBits(vector[i]);
+        mask = mask << 1 | (int) ((bits | -bits) >>> 63); // A branch would be unpredictable.
+      }
+      masks[block] = mask;
+      words += mask == 0 ? 0 : 1 + Integer.bitCount(mask);
+      if (words > vector.length / 4 * 3) {
         return DENSE;
       }
     }
-    return entries;
-  }
-
-  private static boolean isEntry(double value) {
-    return Double.doubleToRawLongBits(value) != 0;
+    return words;
   }
 }

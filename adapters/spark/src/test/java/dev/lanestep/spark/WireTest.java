@@ -9,7 +9,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class WireTest {
   @ParameterizedTest
-  @CsvSource({"0, 1, 0", "1, 1, 8", "4099, 1, 32792", "4099, 3, 32792", "4099, 5, 9840"})
+  @CsvSource({
+    "0, 1, 0",
+    "1, 1, 8",
+    "4099, 1, 32792",
+    "4099, 3, 11968",
+    "4099, 5, 7592",
+    "4099, 100, 656"
+  })
   void carriesDenseAndSparseVectorsExactly(int length, int stride, int bodyBytes) {
     SplittableRandom random = new SplittableRandom(1);
     double[] vector = new double[length];
@@ -18,7 +25,10 @@ class WireTest {
     }
     byte[] bytes = Wire.encode(vector, 0);
     assertThat(bytes).hasSize(Integer.BYTES + bodyBytes);
-    assertThat(Arrays.equals(Wire.decode(Wire.wrap(bytes), length), vector)).isTrue();
+    double[] decoded = new double[length];
+    Arrays.fill(decoded, Double.NaN);
+    Wire.decode(Wire.wrap(bytes), decoded);
+    assertThat(Arrays.equals(decoded, vector)).isTrue();
 
     double[] sum = new double[length];
     Arrays.fill(sum, 1);
