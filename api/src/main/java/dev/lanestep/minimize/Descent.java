@@ -1,5 +1,7 @@
 package dev.lanestep.minimize;
 
+import static dev.lanestep.internal.Divergence.RUNAWAY;
+
 import dev.lanestep.Gradients;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
@@ -10,12 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a minimizer. */
 final class Descent {
-  /**
-   * A norm past this is divergence. It is within every rule's gradient limit, and so far below
-   * overflow that a run is caught while its point is still finite.
-   */
-  private static final double RUNAWAY = 1e140;
-
   /**
    * Weight decay can carry the point away under a bounded gradient, so the point is checked too.
    * Doing that at every step would cost about as much as the step.

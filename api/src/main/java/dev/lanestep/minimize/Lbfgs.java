@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,7 +130,8 @@ public final class Lbfgs {
   /**
    * Minimizes a function that has no gradient to give, by central differences. That takes two calls
    * for each coordinate, at a distance of 6e-6 times its magnitude and at least 6e-6, so scale the
-   * coordinates that are much smaller than 1.
+   * coordinates that are much smaller or larger than 1. Where the rounding of the values hides a
+   * slope, as a float's does, the run ends as {@link Reason#STALLED}.
    *
    * @param start a finite point, which is left as it is
    */
@@ -140,11 +140,8 @@ public final class Lbfgs {
     Differences differences = new Differences(function, constraints, inside(start).length);
     LbfgsRun run = newRun(differences::evaluate, start);
     Result end = run.finish();
-    // Differences that rounding has swallowed look flat.
     boolean blind =
-        end.reason() == Reason.CONVERGED
-            && IntStream.range(0, start.length)
-                .anyMatch(i -> differences.resolution(end.point(), end.value(), i) > run.limit());
+        end.reason() == Reason.CONVERGED && differences.hidesSlope(end.point(), run.limit());
     Reason reason = blind ? Reason.STALLED : end.reason();
     return new Result(end.point(), end.steps(), reason, end.value(), differences.calls());
   }

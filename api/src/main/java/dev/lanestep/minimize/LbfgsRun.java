@@ -55,7 +55,8 @@ public final class LbfgsRun {
   }
 
   /**
-   * Takes a step and reports it to the progress callback, or returns false as the run has ended.
+   * Takes a step and reports it to the progress callback, or returns false as the run has ended. A
+   * step that diverges ends it, and is not reported.
    */
   public synchronized boolean step() {
     checkBetweenSteps();
@@ -123,6 +124,8 @@ public final class LbfgsRun {
   /**
    * Writes the point, the history and the counters to a safetensors file. It replaces an existing
    * file atomically and durably; a failure leaves that file as it was.
+   *
+   * @throws IllegalStateException if the run has diverged, since no run could go on from there
    */
   public void save(Path path) throws IOException {
     save(path, Map.of());
@@ -132,7 +135,11 @@ public final class LbfgsRun {
   public synchronized void save(Path path, Map<String, String> metadata) throws IOException {
     Objects.requireNonNull(path, "path");
     Objects.requireNonNull(metadata, "metadata");
-    SavedSolver.save(path, begun().solver, Tolerance.describe(settings.tolerance), metadata);
+    Solver solver = begun().solver;
+    if (solver.end() == Solver.End.DIVERGED) {
+      throw new IllegalStateException("the run has diverged, so it is not saved to " + path);
+    }
+    SavedSolver.save(path, solver, Tolerance.describe(settings.tolerance), metadata);
   }
 
   /**
@@ -141,7 +148,8 @@ public final class LbfgsRun {
    * once, to see that it is the same. A load that fails changes nothing.
    *
    * @throws java.nio.file.NoSuchFileException if there is no such file
-   * @throws IOException naming the cause, if the file is damaged, or is of another function
+   * @throws IOException naming the cause, if the file is damaged, is of another function, or has
+   *     its point outside the bounds
    */
   public synchronized LoadReport load(Path path) throws IOException {
     checkBetweenSteps();

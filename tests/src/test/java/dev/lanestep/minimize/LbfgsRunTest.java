@@ -3,6 +3,7 @@ package dev.lanestep.minimize;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.fail;
 import static org.assertj.core.api.Assertions.within;
 
 import com.sun.management.ThreadMXBean;
@@ -55,6 +56,7 @@ class LbfgsRunTest {
     LbfgsRun shorter = PLAIN.lbfgs().withHistory(3).newRun(PLAIN.function(), PLAIN.start());
     assertThat(shorter.load(file).changes()).containsExactly("history: was 10, and is 3");
     assertThat(shorter.finish().value()).isCloseTo(PLAIN.solve().value(), within(1e-9));
+    after(3, PLAIN.within("in a smaller box", i -> -0.05, i -> 0.4)).save(file);
     LbfgsRun edged = after(0, EDGED);
     assertThat(edged.load(file).changes()).hasSize(3).contains("L1 penalty: was none, and is 0.01");
     assertThat(edged.finish().value()).isCloseTo(EDGED.solve().value(), within(1e-9));
@@ -78,6 +80,39 @@ class LbfgsRunTest {
     Weights.save(file, List.of(Parameter.of("x", new double[20], new double[20])));
     assertThatIOException().isThrownBy(() -> run.load(file)).withMessageContaining("L-BFGS");
     assertThat(run.finish()).usingRecursiveComparison().isEqualTo(PLAIN.solve());
+  }
+
+  @Test
+  void refusesAPointOutsideTheBoundsWhereItCannotCompareTheFunction(@TempDir Path folder)
+      throws IOException {
+    Path file = folder.resolve("run");
+    after(5, MoreGarbowHillstrom.rosenbrock(2)).save(file);
+    LbfgsRun run = after(0, Problems.curve().within("", i -> 2 * i, i -> Problem.INFINITY));
+    assertThatIOException()
+        .isThrownBy(() -> run.load(file))
+        .withMessageContainingAll("outside the bounds", "widen the bounds", "another file");
+    assertThat(run.point()).containsExactly(1, 2);
+  }
+
+  @Test
+  void aDivergedRunLeavesItsLastSoundCheckpoint(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("run");
+    Differentiable falling =
+        (x, gradient) -> {
+          gradient[0] = -1;
+          return -x[0];
+        };
+    Lbfgs watched = Lbfgs.defaults().withProgress((steps, x) -> fail("reported a diverged point"));
+    LbfgsRun run = watched.newRun(falling, new double[1]);
+    run.save(file);
+    assertThat(run.step()).isFalse();
+    assertThat(run.result().reason()).isEqualTo(Result.Reason.DIVERGED);
+    assertThatIllegalStateException()
+        .isThrownBy(() -> run.save(file))
+        .withMessageContaining("diverged");
+    run.load(file);
+    assertThat(run.point()).containsExactly(0);
+    run.save(file);
   }
 
   @Test

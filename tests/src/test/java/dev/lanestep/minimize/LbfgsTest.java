@@ -47,6 +47,34 @@ class LbfgsTest {
   }
 
   @Test
+  void aWideBoxDoesNotThrowAFitOntoAPlateau() {
+    Differentiable fit =
+        Problem.squares(
+                "fit",
+                50,
+                (x, i) ->
+                    x[0].mul(x[1].mul(1 - i).exp()).add(-500 * StrictMath.exp(-0.05 * (i - 1))),
+                ONES)
+            .function();
+    for (double maxDecay : new double[] {10, 100, Double.MAX_VALUE}) {
+      Lbfgs boxed = LBFGS.withBounds(new double[2], new double[] {1000, maxDecay});
+      assertThat(boxed.minimize(fit, new double[] {1000, 0.01}).point())
+          .containsExactly(new double[] {500, 0.05}, within(1e-6));
+    }
+  }
+
+  @Test
+  void theWidestBoxDoesNotStopASteepFunction() {
+    double max = Double.MAX_VALUE;
+    Lbfgs boxed = LBFGS.withBounds(new double[] {-max, -max}, new double[] {max, max});
+    assertThat(
+            boxed.minimize(line(StrictMath::cosh, StrictMath::sinh), new double[] {60, 0}).point())
+        .containsExactly(new double[2], within(1e-6));
+    assertThat(boxed.minimize(valley(1e40, 0, 1), START).point())
+        .containsExactly(ONES, within(1e-6));
+  }
+
+  @Test
   void slopesLeadOnWhereRoundingHidesTheValue() {
     Result result = LBFGS.minimize(valley(1, 1e12, 1), START);
     assertThat(result.reason()).isEqualTo(Reason.CONVERGED);
@@ -197,6 +225,30 @@ class LbfgsTest {
   void differencesThatRoundingSwallowsAreNotConvergence() {
     assertThat(LBFGS.minimize(x -> 1e15 + (x[0] - 3) * (x[0] - 3), new double[1]).reason())
         .isEqualTo(Reason.STALLED);
+  }
+
+  @ParameterizedTest
+  @ValueSource(doubles = {1, 100, 1e4, 1e6})
+  void slopesThatAFloatHidesAreNotConvergence(double offset) {
+    Result result =
+        LBFGS.minimize(x -> (float) (offset + VALLEY.evaluate(x, new double[2])), START);
+    assertThat(result.reason()).as("%s", result).isNotEqualTo(Reason.CONVERGED);
+  }
+
+  @Test
+  void widerDifferencesLeaveARealMinimumConverged() {
+    Lbfgs lbfgs = LBFGS.withTolerance(1e-6);
+    assertThat(
+            List.of(
+                lbfgs.minimize(x -> 100 + VALLEY.evaluate(x, new double[2]), START),
+                lbfgs.minimize(x -> Math.exp(x[0]) - x[0], new double[2]),
+                lbfgs.minimize(x -> Math.pow(Math.max(0, x[0]), 2), new double[] {-1e-3}),
+                lbfgs.withL1(1).minimize(x -> (float) (100 + x[0] / 8), new double[1]),
+                lbfgs
+                    .withBounds(new double[2], ONES)
+                    .minimize(x -> (float) (100 + x[0] / 8), new double[2])))
+        .extracting(Result::reason)
+        .containsOnly(Reason.CONVERGED);
   }
 
   @Test

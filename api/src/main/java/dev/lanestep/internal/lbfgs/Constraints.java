@@ -116,6 +116,14 @@ public final class Constraints {
         && Stream.of(lower, upper).flatMapToDouble(Arrays::stream).allMatch(Double::isFinite);
   }
 
+  /** How fast a coordinate with this slope can lower the value and its penalty; 0 if it is held. */
+  double descent(int coordinate, double value, double slope) {
+    double cost = penalties == null ? penalty : penalties[coordinate];
+    double up = value == upper(coordinate) ? 0 : (value < 0 ? cost : -cost) - slope;
+    double down = value == lower(coordinate) ? 0 : (value > 0 ? cost : -cost) + slope;
+    return Math.max(0, Math.max(up, down));
+  }
+
   /** How far a point can go in a direction before some coordinate meets an edge. */
   double firstEdge(double[] point, double[] direction) {
     double least = Double.POSITIVE_INFINITY;

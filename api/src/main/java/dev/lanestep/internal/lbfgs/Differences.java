@@ -7,6 +7,11 @@ public final class Differences {
   /** The cube root of the precision, which balances rounding against the third derivative. */
   private static final double STEP = 6e-6;
 
+  // A slope that looks like 0 is taken again over ever wider steps, up to a tenth of the
+  // coordinate.
+  private static final int WIDENING = 4;
+  private static final int MAX_STRETCH = 1 << 14;
+
   private final ToDoubleFunction<double[]> function;
   private final Constraints constraints;
 
@@ -27,12 +32,41 @@ public final class Differences {
 
   /** Writes the gradient, and returns the value. */
   public double evaluate(double[] x, double[] gradient) {
-    System.arraycopy(x, 0, lent, 0, x.length);
-    double value = call();
+    double value = valueAt(x);
     for (int i = 0; i < x.length && Double.isFinite(value); i++) {
       gradient[i] = slope(x, value, i, 1);
     }
     return value;
+  }
+
+  /** Whether a point that looks flat may have a slope past the limit, which rounding has hidden. */
+  public boolean hidesSlope(double[] x, double limit) {
+    double value = valueAt(x);
+    for (int i = 0; i < x.length; i++) {
+      double resolution = resolution(x, value, i);
+      if (resolution > limit
+          || (Math.abs(slope(x, value, i, 1)) <= resolution
+              && fallsFartherOut(x, value, i, limit))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * A function may round more coarsely than a double, as a float does. A real slope is then the
+   * same over two wider steps, whereas the error that curvature causes grows with the step.
+   */
+  private boolean fallsFartherOut(double[] x, double value, int i, double limit) {
+    double narrower = 0;
+    for (int stretch = WIDENING; stretch <= MAX_STRETCH; stretch *= WIDENING) {
+      double wider = slope(x, value, i, stretch);
+      if (constraints.descent(i, x[i], narrower) - 2 * Math.abs(wider - narrower) > limit) {
+        return true;
+      }
+      narrower = wider;
+    }
+    return false;
   }
 
   /** The least slope of a coordinate that the rounding of this value would not hide. */
@@ -70,6 +104,11 @@ public final class Differences {
     }
     double nearSlope = (valueAt(x, i, near) - value) / a;
     return (b * nearSlope - a * farSlope) / (b - a);
+  }
+
+  private double valueAt(double[] x) {
+    System.arraycopy(x, 0, lent, 0, x.length);
+    return call();
   }
 
   private double valueAt(double[] x, int i, double coordinate) {

@@ -22,11 +22,11 @@ import java.util.List;
  * follows it, with each coordinate stopping at its next edge.
  */
 final class Position {
-  /** A point of a larger norm has diverged, as for a minimizer with a rule. */
-  static final double RUNAWAY = 1e140;
-
   /** A first step has a length of 1, or this share of the point's if that is more. */
   private static final double FIRST_STEP = 1e-4;
+
+  /** In a box it may be this long. A leap to a far corner can land on a plateau, or overflow. */
+  private static final double FIRST_STEP_IN_BOX = 10;
 
   /** Lest rounding leave a coordinate just short of its edge. */
   private static final double PAST_EDGE = 1 + 1e-9;
@@ -137,7 +137,7 @@ final class Position {
 
   /**
    * Without a history, the length of a step is a guess. As in L-BFGS-B, bounds first cut the
-   * gradient short, and in a box all that is left of it is tried.
+   * gradient short, and in a box more of what is left is tried.
    */
   private void aimDownhill(Pass pass) {
     double length = Math.max(1, FIRST_STEP * norm(point));
@@ -148,7 +148,8 @@ final class Position {
     }
     Arrays.setAll(trial, i -> constraints.clamp(i, point[i] - steepest[i]) - point[i]);
     double room = norm(trial);
-    pass.setScaled(direction, trial, room <= length || constraints.isBox() ? 1 : length / room);
+    double longest = constraints.isBox() ? Math.max(length, FIRST_STEP_IN_BOX) : length;
+    pass.setScaled(direction, trial, Math.min(1, longest / room));
   }
 
   /** A distance just past the path's first corner. */

@@ -83,6 +83,7 @@ public final class SavedSolver {
       throw new IOException(
           "its point has %s coordinates, and the start has %s".formatted(saved.length, dimensions));
     }
+    checkInside(saved, problem.constraints());
     boolean sameEdges = true;
     for (Map.Entry<String, String> option : options(problem, tolerance).entrySet()) {
       String name = option.getKey();
@@ -98,16 +99,13 @@ public final class SavedSolver {
     }
     double[] gram = file.vector("gram", Curvature.triangle(history.size()));
     Curvature curvature = new Curvature(file.vector("scale", 1)[0], diagonal, gram);
-    double[] point = problem.constraints().clamp(saved);
-    Solver solver = new Solver(problem, point, history, sameEdges ? curvature : Curvature.NONE);
+    Solver solver = new Solver(problem, saved, history, sameEdges ? curvature : Curvature.NONE);
     if (!solver.isFinite()) {
       throw new IOException("the function is not finite at the point where the run would go on");
     }
     double[] values = file.vector("values", 2);
     double[] slopes = file.vector("slopes", 2);
-    if (Arrays.equals(point, saved)) {
-      compare(solver, values[0], slopes[0]);
-    }
+    compare(solver, values[0], slopes[0]);
     solver.steps = count("steps");
     solver.evaluations = count("evaluations");
     solver.firstSlope = slopes[0] > 0 ? slopes[0] : solver.firstSlope;
@@ -117,6 +115,18 @@ public final class SavedSolver {
       solver.lowestSteepness = slopes[1];
     }
     return solver;
+  }
+
+  /** The function is never called outside the bounds, so there it could not be compared. */
+  private static void checkInside(double[] point, Constraints constraints) throws IOException {
+    for (int i = 0; i < point.length; i++) {
+      if (constraints.clamp(i, point[i]) != point[i]) {
+        throw new IOException(
+            "its point is outside the bounds, with %s at index %s, so the function cannot be"
+                    .formatted(point[i], i)
+                + " compared; widen the bounds, or start from its weights/x and name another file");
+      }
+    }
   }
 
   private void compare(Solver solver, double loss, double firstSlope) throws IOException {

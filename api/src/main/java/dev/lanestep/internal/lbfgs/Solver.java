@@ -1,6 +1,7 @@
 package dev.lanestep.internal.lbfgs;
 
 import dev.lanestep.internal.Arguments;
+import dev.lanestep.internal.Divergence;
 import dev.lanestep.internal.lbfgs.LineSearch.Outcome;
 import dev.lanestep.internal.lbfgs.LineSearch.Trial;
 import java.util.Arrays;
@@ -118,13 +119,13 @@ public final class Solver {
     return idleSteps >= MAX_IDLE_STEPS;
   }
 
-  /** Returns whether the point has moved. If not, there is an {@link #end}. */
+  /** Returns whether the point has moved without diverging. If not, there is an {@link #end}. */
   public boolean step() {
     long before = steps;
     while (end == null && steps == before) {
       search();
     }
-    return steps > before;
+    return steps > before && end != End.DIVERGED;
   }
 
   /** A search that fails is tried again without the history, straight downhill. */
@@ -163,7 +164,7 @@ public final class Solver {
     }
     placed = false;
     Position.Placement placement = position.placement;
-    if (!(placement.norm() <= Position.RUNAWAY)) {
+    if (!(placement.norm() <= Divergence.RUNAWAY)) {
       return null;
     }
     trialLoss = evaluate();
@@ -185,7 +186,7 @@ public final class Solver {
     idleSteps = value < lowestValue || position.steepness < lowestSteepness ? 0 : idleSteps + 1;
     lowestValue = Math.min(lowestValue, value);
     lowestSteepness = Math.min(lowestSteepness, position.steepness);
-    if (value < -Position.RUNAWAY) {
+    if (value < -Divergence.RUNAWAY) {
       end = End.DIVERGED;
     }
   }
