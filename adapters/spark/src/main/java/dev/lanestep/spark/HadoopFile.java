@@ -44,10 +44,18 @@ final class HadoopFile {
   HadoopFile(FileSystem system, Path target) {
     // A .crc file cannot be renamed in one move with its contents, which have a checksum anyway.
     this.system = system instanceof ChecksumFileSystem sums ? sums.getRawFileSystem() : system;
-    this.checksum = system instanceof ChecksumFileSystem sums ? sums.getChecksumFile(target) : null;
+    this.checksum =
+        system instanceof ChecksumFileSystem
+            ? beside(target, "." + target.getName() + ".crc")
+            : null;
     this.target = target;
-    this.ready = target.suffix(".lanestep-ready");
+    this.ready = beside(target, target.getName() + ".lanestep-ready");
     this.draftStem = target.getName() + ".lanestep-draft-";
+  }
+
+  /** Hadoop's own ways to name a sibling take all before a colon for a scheme. */
+  private static Path beside(Path path, String name) {
+    return new Path(path.isRoot() ? path : path.getParent(), new Path(null, null, name));
   }
 
   /**
@@ -60,37 +68,47 @@ final class HadoopFile {
     if (target.isRoot() || (status != null && !status.isFile())) {
       throw new IOException("it is a directory, not a file");
     }
-    recover();
+    recover(copy);
     if (status(target) == null) {
       return false;
     }
-    try (InputStream in = system.open(target)) {
-      Files.copy(in, copy, StandardCopyOption.REPLACE_EXISTING);
-    }
+    fetch(target, copy);
     return true;
   }
 
   /** Creates or replaces the file. After a failure, the next download tidies up. */
   void upload(java.nio.file.Path contents) throws IOException {
-    Path draft = new Path(target.getParent(), new Path(null, null, draftStem + UUID.randomUUID()));
-    try (FSDataOutputStream out = create(draft)) {
+    // Open to nobody who could not read the old file.
+    FileStatus old = status(target);
+    FsPermission permission =
+        old != null
+            ? old.getPermission()
+            : FsPermission.getFileDefault().applyUMask(FsPermission.getUMask(system.getConf()));
+    makeReady(contents, permission);
+    promote(contents, permission);
+  }
+
+  private void fetch(Path path, java.nio.file.Path copy) throws IOException {
+    try (InputStream in = system.open(path)) {
+      Files.copy(in, copy, StandardCopyOption.REPLACE_EXISTING);
+    }
+  }
+
+  private void makeReady(java.nio.file.Path contents, FsPermission permission) throws IOException {
+    Path draft = beside(target, draftStem + UUID.randomUUID());
+    try (FSDataOutputStream out = create(draft, permission)) {
       Files.copy(contents, out);
       if (out.hasCapability(StreamCapabilities.HSYNC)) {
         out.hsync(); // HDFS does not force a file to its disks on closing it.
       }
     }
     rename(draft, ready);
-    promote();
   }
 
-  /** Open to nobody who could not read the old file. */
-  private FSDataOutputStream create(Path draft) throws IOException {
-    FileStatus old = status(target);
+  private FSDataOutputStream create(Path draft, FsPermission permission) throws IOException {
     return system.create(
         draft,
-        old != null
-            ? old.getPermission()
-            : FsPermission.getFileDefault().applyUMask(FsPermission.getUMask(system.getConf())),
+        permission,
         /* overwrite= */ false,
         BUFFER_BYTES,
         system.getDefaultReplication(draft),
@@ -98,19 +116,42 @@ final class HadoopFile {
         /* progress= */ null);
   }
 
-  private void recover() throws IOException {
+  private void recover(java.nio.file.Path copy) throws IOException {
     List<FileStatus> drafts = drafts();
     if (!drafts.isEmpty()) {
       delete(ready); // First, or it would pass for whole.
       for (FileStatus draft : drafts) {
         delete(draft.getPath());
       }
-    } else if (status(ready) != null) {
-      promote();
+      return;
+    }
+    FsPermission permission;
+    try {
+      permission = system.getFileStatus(ready).getPermission();
+      fetch(ready, copy);
+    } catch (FileNotFoundException nothingToPromote) {
+      return;
+    }
+    promote(copy, permission);
+  }
+
+  /**
+   * Another driver may promote the ready file first. What this one then deletes is the only copy in
+   * the store, so it puts back its own.
+   */
+  private void promote(java.nio.file.Path contents, FsPermission permission) throws IOException {
+    try {
+      replaceTarget();
+    } catch (IOException e) {
+      if (status(ready) != null) {
+        throw e; // It is whole, and a new draft would make it pass for partial.
+      }
+      makeReady(contents, permission);
+      replaceTarget();
     }
   }
 
-  private void promote() throws IOException {
+  private void replaceTarget() throws IOException {
     if (system instanceof DistributedFileSystem hdfs) {
       hdfs.rename(ready, target, Options.Rename.OVERWRITE); // Atomic, so no reader misses it.
     } else {

@@ -27,6 +27,10 @@ public final class FailingStore extends FileSystem {
   private long operationsLeft = Long.MAX_VALUE;
   private boolean staysDown;
 
+  static Path named(String name) {
+    return new Path(ROOT + name);
+  }
+
   /** If it stays down, nothing can be tidied up, as if the driver had died. */
   void failAfter(long operations, boolean staysDown) {
     this.operationsLeft = operations;
@@ -150,7 +154,7 @@ public final class FailingStore extends FileSystem {
   public FileStatus[] listStatus(Path folder) throws IOException {
     operate();
     return files.keySet().stream()
-        .map(name -> new FileStatus(files.get(name).length, false, 1, 1, 0, new Path(ROOT, name)))
+        .map(name -> new FileStatus(files.get(name).length, false, 1, 1, 0, named(name)))
         .toArray(FileStatus[]::new);
   }
 

@@ -10,13 +10,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.ChecksumFileSystem;
+import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FilterFileSystem;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class HadoopFileTest {
-  private static final org.apache.hadoop.fs.Path TARGET = FailingStore.ROOT.suffix("run");
+  private static final org.apache.hadoop.fs.Path TARGET = FailingStore.named("run");
   private static final String NONE = "no file";
 
   @TempDir Path directory;
@@ -61,6 +64,58 @@ class HadoopFileTest {
       }
     }
     assertThat(first).as("the operations of a run").isGreaterThan(15);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aNameMayHaveAColon(boolean withCrc) throws IOException {
+    store.setConf(new Configuration(false));
+    FileSystem system = withCrc ? new ChecksumFileSystem(store) {} : store;
+    HadoopFile file = new HadoopFile(system, FailingStore.named("run-12:30"));
+    assertThat(run(file, "old") && run(file, "new")).isTrue();
+    assertThat(read(file)).isEqualTo("new");
+    assertThat(store.files).containsOnlyKeys("run-12:30");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, open", "false, delete", "true, delete"})
+  void anotherDriverMayPromoteTheReadyFileFirst(boolean saving, String before) throws IOException {
+    store.setConf(new Configuration(false));
+    FileSystem overtaken =
+        new FilterFileSystem(store) {
+          private boolean raced;
+
+          @Override
+          public FSDataInputStream open(org.apache.hadoop.fs.Path path, int buffer)
+              throws IOException {
+            race("open");
+            return super.open(path, buffer);
+          }
+
+          @Override
+          public boolean delete(org.apache.hadoop.fs.Path path, boolean recursive)
+              throws IOException {
+            race("delete");
+            return super.delete(path, recursive);
+          }
+
+          private void race(String operation) throws IOException {
+            if (!raced && operation.equals(before)) {
+              raced = true;
+              new HadoopFile(store, TARGET).download(directory.resolve("the other's copy"));
+            }
+          }
+        };
+    HadoopFile file = new HadoopFile(overtaken, TARGET);
+    store.files.put("run", "old".getBytes(UTF_8));
+    if (saving) {
+      file.upload(Files.writeString(directory.resolve("copy"), "new"));
+    } else {
+      store.files.put("run.lanestep-ready", "new".getBytes(UTF_8));
+    }
+    assertThat(read(file)).isEqualTo("new");
+    assertThat(directory.resolve("the other's copy")).hasContent("new");
+    assertThat(store.files).containsOnlyKeys("run");
   }
 
   /** Returns whether the save claimed success. */

@@ -158,6 +158,21 @@ class SparkLbfgsTest {
   }
 
   @Test
+  void aDivergedPointIsNotSaved() {
+    ExampleLoss<Integer> falling =
+        (example, x, sum) -> {
+          sum[0] -= 1;
+          return -x[0];
+        };
+    SparkLbfgs everyStep = SparkLbfgs.of(LBFGS).withCheckpoints(file(), 1);
+    double[] start = {1e139};
+    try (SparkSum sum = SparkSum.withValues(spark().parallelize(List.of(0), 1), falling)) {
+      assertThat(everyStep.minimize(sum, start).reason()).isEqualTo(Reason.DIVERGED);
+      assertThat(saving(LBFGS.withMaxSteps(0)).minimize(sum, start).point()).isEqualTo(start);
+    }
+  }
+
+  @Test
   void aSumWithoutValuesIsRefused() {
     try (SparkSum rdd = Squares.sum(rows(6), 1);
         SparkSum finite = SparkSum.of(spark(), new FiniteSum(1, (i, x, sum) -> {}), 1)) {
