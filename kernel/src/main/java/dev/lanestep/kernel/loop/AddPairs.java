@@ -7,8 +7,9 @@ import static jdk.incubator.vector.FloatVector.fromArray;
 import jdk.incubator.vector.FloatVector;
 
 /**
- * {@code sums = keep bases}, plus a share of each vector in up to three pairs of L-BFGS's history.
- * Memory delivers several vectors at once faster than one after another. The bases may be the sums.
+ * {@code sums = keep gradients}, plus a share of each vector in up to three pairs of L-BFGS's
+ * history. Memory delivers several vectors at once faster than one after another. To add more
+ * pairs, pass the sums as the gradients.
  */
 record AddPairs(
     boolean secondPair,
@@ -23,7 +24,7 @@ record AddPairs(
 
   void run(
       float[] sums,
-      float[] bases,
+      float[] gradients,
       float[] as,
       float[] bs,
       @Only("secondPair") float[] cs,
@@ -34,7 +35,7 @@ record AddPairs(
     for (int i = 0; i < length; i += LANES) {
       FloatVector a = fromArray(SPECIES, as, i).mul(aShare);
       FloatVector b = fromArray(SPECIES, bs, i).mul(bShare);
-      FloatVector sum = fromArray(SPECIES, bases, i).mul(keep).add(a.add(b));
+      FloatVector sum = fromArray(SPECIES, gradients, i).mul(keep).add(a.add(b));
       if (secondPair) {
         FloatVector c = fromArray(SPECIES, cs, i).mul(cShare);
         sum = sum.add(c.add(fromArray(SPECIES, ds, i).mul(dShare)));
