@@ -49,7 +49,7 @@ class DerivedKernelsTest {
           new Variant(OPAQUE, ARRAY | NEGATED, PAIRED, Form.ZEROES | Form.FLUSHES));
 
   private static final List<String> WITHOUT_GRADIENT =
-      List.of("Approach", "Descend", "InverseRoots", "LambMove", "Normalize");
+      List.of("AddPairs", "Approach", "Descend", "InverseRoots", "LambMove", "Normalize");
 
   static List<Source> sources() {
     return Source.elementwise();
