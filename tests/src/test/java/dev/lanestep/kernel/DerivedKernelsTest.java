@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class DerivedKernelsTest {
   private static final Adjustments ADJUSTMENTS =
-      new Adjustments(0.75, 0.375, new double[] {0.5, 0.25, 1}, 7);
+      new Adjustments(0.75, 0.375, new double[] {0.5, 0.25, 1, 0.5, 0.25, 1}, 7);
 
   /** The kinds of the first operand, the second and the state, and the flags. */
   private record Variant(int first, int second, int state, long flags) {}
