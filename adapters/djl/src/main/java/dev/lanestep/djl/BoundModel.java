@@ -6,18 +6,24 @@ import dev.lanestep.Parameter;
 import dev.lanestep.ParameterGroup;
 import dev.lanestep.Sgd;
 import dev.lanestep.StepResult;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 /** An optimizer over all the tensors of a model, and what keeps the two in agreement. */
 final class BoundModel {
+  /** How the optimizer's refusal of a gradient ends. A schedule may throw the same class. */
+  private static final String REFUSAL = "; the step was not applied";
+
   final Optimizer optimizer;
 
   private final Model model;
   private final ModelParameters parameters;
   private final List<BoundTensor> tensors = new ArrayList<>();
+  private final RunningStatistics running;
+  private final Map<ai.djl.nn.Parameter, BoundTensor> runningTensors = new HashMap<>();
 
   /** Whether gradients are cleared in the pass that reads them, rather than by PyTorch. */
   private final boolean clearsInStep;
@@ -25,17 +31,26 @@ final class BoundModel {
   /** Like DJL's trainer, this one takes a first step without any for a mistake. */
   private boolean hasSeenGradient;
 
-  BoundModel(Model model, Function<List<Parameter>, Optimizer.Builder> describe) {
+  BoundModel(
+      Model model,
+      RunningStatistics running,
+      Function<List<Parameter>, Optimizer.Builder> describe) {
+    PinnedMemory.makeRoom();
     this.model = model;
+    this.running = running;
     parameters = new ModelParameters(model.getBlock());
     parameters.checkCurrent(model.getBlock());
-    List<ByteBuffer> javaMemory = parameters.javaMemory();
+    JavaMemory javaMemory = parameters.javaMemory();
     List<Parameter> learned = new ArrayList<>();
     List<Parameter> statistics = new ArrayList<>();
     for (var each : parameters.distinct()) {
-      BoundTensor tensor = new BoundTensor(each.getKey(), each.getValue().getArray(), javaMemory);
-      boolean isRunning = ModelParameters.isRunningStatistic(each.getValue());
-      (isRunning && !tensor.trains() ? statistics : learned).add(tensor.parameter);
+      ai.djl.nn.Parameter source = each.getValue();
+      boolean isRunning = RunningStatistics.includes(source) && !source.requiresGradient();
+      BoundTensor tensor = new BoundTensor(each.getKey(), source.getArray(), isRunning, javaMemory);
+      if (isRunning) {
+        runningTensors.put(source, tensor);
+      }
+      (isRunning ? statistics : learned).add(tensor.parameter);
       tensors.add(tensor);
     }
 
@@ -46,19 +61,43 @@ final class BoundModel {
     Optimizer.Builder builder = describe.apply(List.copyOf(learned)).zeroGradients(clearsInStep);
     // Running statistics stay frozen, and are there only to be saved. This rule takes any shape.
     optimizer = builder.add(ParameterGroup.of(statistics).withRule(Sgd.defaults())).build();
-    read(); // Refuses a parameter that the description left out.
+    followFreezing(); // Refuses a parameter that the description left out.
   }
 
-  long pinnedBytes() {
+  private long pinnedBytes() {
     return tensors.stream().mapToLong(BoundTensor::pinnedBytes).sum();
   }
 
-  /** Gives the optimizer the model's weights, and freezes what it has frozen. Lists the others. */
-  List<BoundTensor> read() {
+  void abandon() {
+    tensors.forEach(BoundTensor::abandon);
+  }
+
+  /** Gives the optimizer the model's weights, and freezes what it has frozen. */
+  void read() {
+    followFreezing();
+    tensors.forEach(BoundTensor::readWeights);
+  }
+
+  /** As {@link #read}, but without what a batch in progress has done to the running statistics. */
+  void readLastStep() {
+    read();
+    if (running.isInBatch()) {
+      runningTensors.forEach((source, tensor) -> tensor.setWeights(running.kept(source)));
+    }
+  }
+
+  /** Gives the model what the optimizer has loaded, and drops any batch in progress. */
+  void finishLoad() {
+    write();
+    tensors.forEach(tensor -> Torch.clearGradient(tensor.array));
+    running.keep(parameters.all());
+  }
+
+  /** Freezes what the model has frozen, and lists the others. */
+  private List<BoundTensor> followFreezing() {
     parameters.checkCurrent(model.getBlock());
     List<BoundTensor> training = new ArrayList<>(tensors.size());
     for (BoundTensor tensor : tensors) {
-      tensor.readWeights();
       boolean trains = tensor.trains();
       if (trains) {
         training.add(tensor);
@@ -68,6 +107,7 @@ final class BoundModel {
         optimizer.unfreeze(tensor.parameter);
       } else if (!isFrozen && !trains) {
         optimizer.freeze(tensor.parameter);
+        Torch.clearGradient(tensor.array); // It would join the first step after a thaw.
       }
     }
     return training;
@@ -83,9 +123,12 @@ final class BoundModel {
   }
 
   StepResult step() {
-    List<BoundTensor> training = read();
+    List<BoundTensor> training = followFreezing();
+    training.forEach(BoundTensor::readWeights);
     training.forEach(BoundTensor::readGradient);
-    if (!hasSeenGradient && training.stream().allMatch(BoundTensor::hasZeroGradient)) {
+    if (!hasSeenGradient
+        && optimizer.stepCount() == 0
+        && training.stream().allMatch(BoundTensor::hasZeroGradient)) {
       throw new IllegalStateException(
           "All gradients are zero: call backward() before the first step, and Model.load before"
               + " making the trainer");
@@ -94,17 +137,29 @@ final class BoundModel {
     StepResult result;
     try {
       result = optimizer.step();
-    } catch (ArithmeticException badGradient) {
-      // The next backward pass adds to these gradients, so a NaN left there would stay for good.
-      training.forEach(tensor -> tensor.clearGradient(clearsInStep));
-      throw badGradient;
-    }
-    for (BoundTensor tensor : training) {
-      if (result.applied()) {
-        tensor.writeWeights();
+    } catch (ArithmeticException e) {
+      if (String.valueOf(e.getMessage()).endsWith(REFUSAL)) {
+        dropBatch(training);
       }
-      tensor.clearGradient(clearsInStep);
+      throw e;
+    }
+    if (result.applied()) {
+      for (BoundTensor tensor : training) {
+        tensor.writeWeights();
+        tensor.clearGradient(clearsInStep);
+      }
+      running.keep(parameters.all());
+    } else {
+      dropBatch(training);
     }
     return result;
+  }
+
+  /**
+   * The next batch adds to the gradients and statistics, so a NaN left there would stay for good.
+   */
+  private void dropBatch(List<BoundTensor> training) {
+    training.forEach(tensor -> tensor.clearGradient(clearsInStep));
+    running.restore(parameters.all());
   }
 }

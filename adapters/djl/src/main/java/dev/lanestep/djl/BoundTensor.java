@@ -2,7 +2,6 @@ package dev.lanestep.djl;
 
 import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
@@ -14,8 +13,8 @@ import java.util.List;
 
 /**
  * One of DJL's arrays as a Lanestep parameter, whose memory is fixed for good. That is normally the
- * memory of the array and of its gradient. If either is strided, sparse or has since moved, its
- * values are copied in before each use, and the weights are copied back.
+ * memory of the array and of its gradient. If either is strided, sparse, read-only or has since
+ * moved, its values are copied in before each use, and the weights are copied back.
  */
 final class BoundTensor {
   final NDArray array;
@@ -26,25 +25,33 @@ final class BoundTensor {
   private final DataType type;
   private final PinnedMemory weights;
   private final PinnedMemory gradient;
+  private final JavaMemory readOnly;
   private boolean weightsAreCopied;
   private boolean gradientIsCopied;
 
-  /** Takes an array that has passed {@link Tensors#checkWeights}. */
-  BoundTensor(String name, NDArray array, List<ByteBuffer> javaMemory) {
+  /**
+   * Takes an array that has passed {@link Tensors#checkWeights}.
+   *
+   * @param isApart whether the parameter is to have memory of its own, whatever the array's layout
+   */
+  BoundTensor(String name, NDArray array, boolean isApart, JavaMemory javaMemory) {
     this.name = name;
     this.array = array;
+    readOnly = javaMemory.readOnly();
     shape = array.getShape();
     type = array.getDataType();
     try (NDScope temporaries = new NDScope()) {
       temporaries.suppressNotUsedWarning();
-      weights = pin(Torch.tensor(array), javaMemory);
+      weights = pin(isApart || isReadOnly() ? Torch.NONE : Torch.tensor(array), javaMemory);
       // PyTorch can lose a sparse gradient of one element when it adds that to a dense one.
       boolean isColumn = shape.dimension() == 2 && shape.get(1) == 1;
       gradient =
           pin(trains() && !isColumn ? Torch.tensor(denseGradient()) : Torch.NONE, javaMemory);
     }
     readWeights();
-    writeWeights(); // If this is going to fail, it must be before a step.
+    if (!isApart) {
+      writeWeights(); // If this is going to fail, it must be before a step.
+    }
     Parameter flat =
         type == DataType.FLOAT32
             ? Parameter.of(name, weights.bytes.asFloatBuffer(), gradient.bytes.asFloatBuffer())
@@ -60,7 +67,7 @@ final class BoundTensor {
   }
 
   /** The tensor's memory if it can serve, or else new memory, which costs nothing until touched. */
-  private PinnedMemory pin(long tensor, List<ByteBuffer> javaMemory) {
+  private PinnedMemory pin(long tensor, JavaMemory javaMemory) {
     long contiguous =
         Torch.bytes(tensor) != null
             ? tensor
@@ -74,6 +81,22 @@ final class BoundTensor {
 
   long pinnedBytes() {
     return 2L * weights.bytes.capacity();
+  }
+
+  void abandon() {
+    weights.abandon();
+    gradient.abandon();
+  }
+
+  /** The array may have been given another buffer since it was bound. */
+  private boolean isReadOnly() {
+    return readOnly.holds(array)
+        || Torch.javaMemory(List.of(array)).stream().anyMatch(ByteBuffer::isReadOnly);
+  }
+
+  /** Makes these the weights of a parameter that is apart, and leaves the array alone. */
+  void setWeights(ByteBuffer values) {
+    weights.bytes.put(0, values, 0, values.capacity());
   }
 
   /** Makes the parameter's weights those of the array. */
@@ -131,12 +154,15 @@ final class BoundTensor {
   void writeWeights() {
     if (!weightsAreCopied) {
       weights.countWrite();
-    } else if (shape.size() > 0) {
-      try (NDScope temporaries = new NDScope()) {
-        temporaries.suppressNotUsedWarning();
-        NDManager manager = array.getManager();
-        Tensors.store(name, array, manager.create(weights.bytes.duplicate(), shape, type));
+    } else if (isReadOnly()) {
+      if (!weights.bytes.equals(array.toByteBuffer())) { // Only a change moves it elsewhere.
+        array.set(
+            ByteBuffer.allocateDirect(weights.bytes.capacity())
+                .put(weights.bytes.duplicate())
+                .flip());
       }
+    } else if (shape.size() > 0) {
+      Tensors.store(name, array, weights.bytes);
     }
   }
 

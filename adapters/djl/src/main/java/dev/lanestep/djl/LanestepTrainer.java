@@ -2,9 +2,11 @@ package dev.lanestep.djl;
 
 import ai.djl.Device;
 import ai.djl.Model;
+import ai.djl.ndarray.types.Shape;
 import ai.djl.nn.Block;
 import ai.djl.nn.SymbolBlock;
 import ai.djl.training.DefaultTrainingConfig;
+import ai.djl.training.GradientCollector;
 import ai.djl.training.Trainer;
 import ai.djl.training.TrainingConfig;
 import dev.lanestep.AveragedWeights;
@@ -13,6 +15,8 @@ import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
 import dev.lanestep.StepResult;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -43,6 +47,9 @@ public final class LanestepTrainer extends Trainer {
   /** Made at first use, as until then weights are often replaced, which moves their memory. */
   private @Nullable BoundModel bound;
 
+  /** Made at first use, which may be by a listener while the superclass is being constructed. */
+  private @Nullable RunningStatistics running;
+
   private StepResult lastStep = new StepResult(false, Double.NaN, Double.NaN);
   private boolean hasWarnedOfBuffers;
 
@@ -50,6 +57,20 @@ public final class LanestepTrainer extends Trainer {
       Model model, TrainingConfig config, Function<List<Parameter>, Optimizer.Builder> describe) {
     super(model, config);
     this.describe = describe;
+    running().keep(parameters());
+    getManager().attachUncappedInternal("lanestep", unbinding(new WeakReference<>(this)));
+  }
+
+  /**
+   * For when only the model is closed. It is weak, so that DJL can finalize a forgotten trainer.
+   */
+  private static AutoCloseable unbinding(WeakReference<LanestepTrainer> reference) {
+    return () -> {
+      LanestepTrainer trainer = reference.get();
+      if (trainer != null) {
+        trainer.unbind();
+      }
+    };
   }
 
   /**
@@ -74,6 +95,7 @@ public final class LanestepTrainer extends Trainer {
           "The config's optimizer would be ignored: remove optOptimizer, and describe it to the"
               + " builder");
     }
+    Versions.guard(() -> JavaMemory.address(ByteBuffer.allocateDirect(1))); // Loads JNA.
     // Only newTrainer sets initializers and thaws a loaded model. No listener hears of this one.
     DefaultTrainingConfig initializers = new DefaultTrainingConfig(config.getLossFunction());
     initializers.getInitializers().addAll(config.getInitializers());
@@ -81,11 +103,26 @@ public final class LanestepTrainer extends Trainer {
     return new LanestepTrainer(model, config, describe);
   }
 
+  @Override
+  public synchronized void initialize(Shape... shapes) {
+    super.initialize(shapes);
+    running().keep(parameters());
+  }
+
+  /** Begins a batch, unless one is waiting for its step. */
+  @Override
+  public synchronized GradientCollector newGradientCollector() {
+    if (!running().isInBatch()) {
+      running().beginBatch(parameters());
+    }
+    return super.newGradientCollector();
+  }
+
   /**
    * Updates all parameters that are not frozen, or none of them, and clears their gradients.
    *
-   * @throws ArithmeticException for a bad gradient, unless the builder says otherwise; all
-   *     gradients are cleared, so that training can go on
+   * @throws ArithmeticException for a bad gradient, unless the builder says otherwise; as after a
+   *     skip, gradients are cleared and running statistics put back, so training can go on
    * @throws IllegalArgumentException for an array or a description that cannot be used
    */
   @Override
@@ -120,7 +157,8 @@ public final class LanestepTrainer extends Trainer {
    * closed. Running statistics stay those of training.
    */
   public synchronized Averaged useAveragedWeights() {
-    BoundModel model = read();
+    BoundModel model = bound();
+    model.read();
     AveragedWeights averaged = model.optimizer.useAveragedWeights();
     model.write();
     return () -> {
@@ -146,10 +184,11 @@ public final class LanestepTrainer extends Trainer {
 
   /**
    * As {@link Optimizer#save(Path, Map)}, with the running statistics of DJL's batch norm.
-   * Gradients are not saved, so call it after a step and before the next forward pass.
+   * Gradients are not saved, and between {@link #newGradientCollector} and the step the statistics
+   * are those from before the batch, so a resumed run repeats that batch.
    */
   public synchronized void save(Path path, Map<String, String> metadata) throws IOException {
-    read().optimizer.save(path, metadata);
+    readLastStep().optimizer.save(path, metadata);
     if (!hasWarnedOfBuffers && hasTorchScript(getModel().getBlock())) {
       hasWarnedOfBuffers = true;
       Log.warn(
@@ -163,17 +202,20 @@ public final class LanestepTrainer extends Trainer {
         || block.getChildren().values().stream().anyMatch(LanestepTrainer::hasTorchScript);
   }
 
-  /** As {@link Optimizer#load}, into the model's arrays. It freezes what was frozen at the save. */
+  /**
+   * As {@link Optimizer#load}, into the model's arrays. It freezes what was frozen at the save, and
+   * clears all gradients.
+   */
   public synchronized LoadReport load(Path path) throws IOException {
-    LoadReport report = read().optimizer.load(path);
-    bound().write();
+    LoadReport report = readLastStep().optimizer.load(path);
+    bound().finishLoad();
     return report;
   }
 
   /** As {@link #load}, but by {@link Optimizer#loadMatching}. */
   public synchronized LoadReport loadMatching(Path path) throws IOException {
-    LoadReport report = read().optimizer.loadMatching(path);
-    bound().write();
+    LoadReport report = readLastStep().optimizer.loadMatching(path);
+    bound().finishLoad();
     return report;
   }
 
@@ -182,19 +224,31 @@ public final class LanestepTrainer extends Trainer {
     try {
       super.close(); // Its listeners may still save.
     } finally {
-      PinnedMemory.noteAbandoned(unbind());
+      unbind();
     }
   }
 
-  private synchronized long unbind() {
-    long bytes = bound == null ? 0 : bound.pinnedBytes();
-    bound = null;
-    return bytes;
+  private synchronized void unbind() {
+    if (bound != null) {
+      bound.abandon();
+      bound = null;
+    }
   }
 
-  private BoundModel read() {
-    bound().read();
+  private BoundModel readLastStep() {
+    bound().readLastStep();
     return bound();
+  }
+
+  private List<ai.djl.nn.Parameter> parameters() {
+    return getModel().getBlock().getParameters().values();
+  }
+
+  private RunningStatistics running() {
+    if (running == null) {
+      running = new RunningStatistics();
+    }
+    return running;
   }
 
   private BoundModel bound() {
@@ -203,7 +257,8 @@ public final class LanestepTrainer extends Trainer {
     }
     if (bound == null) {
       bound =
-          new BoundModel(getModel(), Objects.requireNonNull(describe, "training has not begun"));
+          new BoundModel(
+              getModel(), running(), Objects.requireNonNull(describe, "training has not begun"));
     }
     return bound;
   }

@@ -2,7 +2,6 @@ package dev.lanestep.djl;
 
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDScope;
 import ai.djl.nn.Block;
 import ai.djl.nn.Parameter;
 import ai.djl.nn.ParameterList;
@@ -10,8 +9,6 @@ import ai.djl.util.Pair;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** The parameters that a block had when it was first trained, under DJL's names. */
 final class ModelParameters {
@@ -26,9 +23,8 @@ final class ModelParameters {
     }
   }
 
-  static boolean isRunningStatistic(Parameter parameter) {
-    return parameter.getType() == Parameter.Type.RUNNING_MEAN
-        || parameter.getType() == Parameter.Type.RUNNING_VAR;
+  List<Parameter> all() {
+    return listed.values();
   }
 
   /** Refuses a block that has other parameters or arrays by now, or whose arrays are closed. */
@@ -47,6 +43,9 @@ final class ModelParameters {
         throw new IllegalStateException(
             listed.keyAt(i) + " has a new array, as after Model.load: make a new trainer");
       } else if (parameter.requiresGradient() != Torch.requiresGradient(array)) {
+        if (parameter.requiresGradient() && !freeze(array)) { // A computed array reads as frozen.
+          throw viewRefusal(i);
+        }
         throw new IllegalStateException(
             listed.keyAt(i)
                 + " and its array disagree on being frozen. Call Model.load before making the"
@@ -69,6 +68,7 @@ final class ModelParameters {
     List<Boolean> flags = arrays.stream().map(Torch::requiresGradient).toList();
     List<Pair<String, Parameter>> distinct = new ArrayList<>();
     try {
+      checkNoViews();
       arrays.forEach(array -> array.setRequiresGradient(false));
       for (int i = 0; i < arrays.size(); i++) {
         if (!Torch.requiresGradient(arrays.get(i)) && thaw(arrays.get(i))) {
@@ -76,11 +76,43 @@ final class ModelParameters {
         }
       }
     } finally {
-      IntStream.range(0, arrays.size())
-          .forEach(i -> arrays.get(i).setRequiresGradient(flags.get(i)));
+      for (int i = 0; i < arrays.size(); i++) {
+        if (flags.get(i)) {
+          thaw(arrays.get(i));
+        } else {
+          freeze(arrays.get(i));
+        }
+      }
     }
     checkStridedApart(distinct);
     return distinct;
+  }
+
+  /** A view of a training tensor shows that one's flag, as a tie does, but cannot clear it. */
+  private void checkNoViews() {
+    arrays.forEach(ModelParameters::thaw);
+    for (int i = 0; i < arrays.size(); i++) {
+      if (!freeze(arrays.get(i))) {
+        throw viewRefusal(i);
+      }
+      thaw(arrays.get(i));
+    }
+  }
+
+  private IllegalArgumentException viewRefusal(int index) {
+    return Tensors.refusal(
+        listed.keyAt(index),
+        "the weights are a view of another array, or computed from one; use one parameter for both,"
+            + " or a copy");
+  }
+
+  private static boolean freeze(NDArray array) {
+    try {
+      array.setRequiresGradient(false);
+      return !Torch.requiresGradient(array);
+    } catch (EngineException isComputed) {
+      return false;
+    }
   }
 
   /** Fails for a TorchScript model loaded without trainParam, whose weights are constants. */
@@ -93,15 +125,15 @@ final class ModelParameters {
     }
   }
 
-  /** The optimizer sees only a copy of a transposed view, so it cannot tell that two are tied. */
+  /** The optimizer sees only a copy of a strided view, so it cannot tell that two are tied. */
   private static void checkStridedApart(List<Pair<String, Parameter>> parameters) {
     for (Pair<String, Parameter> strided : parameters) {
       NDArray view = strided.getValue().getArray();
       if (Torch.bytes(Torch.tensor(view)) == null) {
-        ByteBuffer start = firstElement(view);
+        long start = Tensors.address(view);
         for (Pair<String, Parameter> other : parameters) {
           if (!other.getKey().equals(strided.getKey())
-              && PinnedMemory.startTogether(start, firstElement(other.getValue().getArray()))) {
+              && hasElementAt(other.getValue().getArray(), start)) {
             throw Tensors.refusal(
                 strided.getKey(),
                 "the weights are a view of " + other.getKey() + "; use one parameter for both");
@@ -111,22 +143,20 @@ final class ModelParameters {
     }
   }
 
-  private static ByteBuffer firstElement(NDArray array) {
-    try (NDScope temporaries = new NDScope()) {
-      temporaries.suppressNotUsedWarning();
-      int rank = array.getShape().dimension();
-      NDArray first = rank == 0 || array.isEmpty() ? array : array.get(new long[rank]);
-      return Objects.requireNonNull(Torch.bytes(Torch.tensor(first)));
-    }
+  /** Of a strided array, only the first element is known. */
+  private static boolean hasElementAt(NDArray array, long address) {
+    ByteBuffer bytes = Torch.bytes(Torch.tensor(array));
+    long offset = address - Tensors.address(array);
+    return offset >= 0 && offset < (bytes == null ? 1 : bytes.capacity());
   }
 
   /** All memory of Java's that these arrays or their gradients may be views of. */
-  List<ByteBuffer> javaMemory() {
+  JavaMemory javaMemory() {
     List<NDArray> neighbours = new ArrayList<>(arrays);
     arrays.stream()
         .map(NDArray::getManager)
         .distinct()
         .forEach(manager -> neighbours.addAll(manager.getManagedArrays()));
-    return Torch.javaMemory(neighbours);
+    return new JavaMemory(neighbours);
   }
 }

@@ -14,26 +14,29 @@ import java.util.concurrent.atomic.AtomicLong;
 final class PinnedMemory {
   private static final Cleaner CLEANER = Cleaner.create();
 
-  /** A buffer tells its address only modulo this. */
-  private static final int ADDRESS_RANGE = 1 << 30;
-
   private static final long MAX_ABANDONED_BYTES = 256L << 20;
-  private static final AtomicLong abandonedBytes = new AtomicLong();
+
+  /** How much memory waits for the garbage collector. */
+  private static final AtomicLong allAbandoned = new AtomicLong();
 
   final ByteBuffer bytes;
+  private final long address;
   private final long emptyView;
+  private final AtomicLong abandoned = new AtomicLong();
 
   /** Takes buffers among which is the tensor's, if Java allocated its memory. */
-  PinnedMemory(long tensor, boolean isScalar, List<ByteBuffer> javaMemory) {
+  PinnedMemory(long tensor, boolean isScalar, JavaMemory javaMemory) {
     bytes = Objects.requireNonNull(Torch.bytes(tensor));
-    List<ByteBuffer> owners = javaMemory.stream().filter(this::mayLieIn).toList();
+    address = JavaMemory.address(bytes);
+    List<ByteBuffer> owners = javaMemory.around(address);
     emptyView = Torch.emptyView(tensor, isScalar);
-    CLEANER.register(bytes, release(emptyView, owners));
+    CLEANER.register(bytes, release(emptyView, owners, abandoned));
   }
 
-  private static Runnable release(long emptyView, List<ByteBuffer> owners) {
+  private static Runnable release(long emptyView, List<ByteBuffer> owners, AtomicLong abandoned) {
     return () -> {
       try {
+        allAbandoned.addAndGet(-abandoned.get());
         Torch.free(emptyView);
       } finally {
         Reference.reachabilityFence(owners);
@@ -41,18 +44,22 @@ final class PinnedMemory {
     };
   }
 
-  private boolean mayLieIn(ByteBuffer whole) {
-    int offset = bytes.alignmentOffset(0, ADDRESS_RANGE) - whole.alignmentOffset(0, ADDRESS_RANGE);
-    return Math.floorMod(offset, ADDRESS_RANGE) < whole.capacity();
+  /** Notes, once, that this is no longer needed. A caller may still have a view, so it stays. */
+  void abandon() {
+    try {
+      abandoned.set(bytes.capacity());
+      allAbandoned.addAndGet(bytes.capacity());
+    } finally {
+      Reference.reachabilityFence(bytes);
+    }
   }
 
   /**
-   * Notes that so many pinned bytes are no longer needed. The garbage collector cannot see them, so
-   * it is run when they add up, as the JDK runs it for direct buffers.
+   * Comes before more is pinned. The garbage collector cannot see abandoned memory, so it is run if
+   * much is still waiting, as the JDK runs it before it allocates a direct buffer.
    */
-  static void noteAbandoned(long count) {
-    if (abandonedBytes.addAndGet(count) >= MAX_ABANDONED_BYTES) {
-      abandonedBytes.set(0);
+  static void makeRoom() {
+    if (allAbandoned.get() >= MAX_ABANDONED_BYTES) {
       System.gc();
     }
   }
@@ -60,22 +67,10 @@ final class PinnedMemory {
   /** Whether the tensor's elements are exactly this memory. */
   boolean holds(long tensor) {
     ByteBuffer now = Torch.bytes(tensor);
-    return now != null && now.capacity() == bytes.capacity() && startTogether(bytes, now);
-  }
-
-  /** Whether two valid direct buffers have one address: a write to one then shows in the other. */
-  static boolean startTogether(ByteBuffer first, ByteBuffer second) {
-    if (first.capacity() == 0
-        || second.capacity() == 0
-        || first.alignmentOffset(0, ADDRESS_RANGE) != second.alignmentOffset(0, ADDRESS_RANGE)) {
-      return false;
-    }
-    byte before = first.get(0);
-    byte seen = second.get(0);
-    first.put(0, (byte) (before ^ 1));
-    boolean shows = second.get(0) != seen;
-    first.put(0, before);
-    return shows;
+    return now != null
+        && now.capacity() == bytes.capacity()
+        && now.capacity() > 0
+        && JavaMemory.address(now) == address;
   }
 
   /** Tells PyTorch that the memory is about to change. */

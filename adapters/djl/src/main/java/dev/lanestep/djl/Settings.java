@@ -14,6 +14,7 @@ import dev.lanestep.RmsProp;
 import dev.lanestep.Rule;
 import dev.lanestep.Sgd;
 import dev.lanestep.Updater;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -21,7 +22,6 @@ import java.util.Map;
  */
 final class Settings {
   private static final float DEFAULT_RMS_PROP_MOMENTUM = 0.9f;
-  private static final float DEFAULT_ADAM_RATE = 0.001f;
 
   private final Optimizer original;
 
@@ -33,14 +33,24 @@ final class Settings {
     }
   }
 
-  /** Whether this looks like the optimizer of a training config that was given none. */
+  /** Whether this has every setting of the optimizer of a training config that was given none. */
   boolean isConfigDefault() {
-    return original.getClass() == ai.djl.training.optimizer.Adam.class
-        && tracker() instanceof Tracker rate
-        && rate.getNewValue(1) == DEFAULT_ADAM_RATE
-        && common("weightDecays") == 0
-        && common("clipGrad") < 0
-        && common("rescaleGrad") == 1;
+    Settings standard = new Settings(Optimizer.adam().build());
+    return original.getClass() == standard.original.getClass()
+        && tracker().getClass() == standard.tracker().getClass()
+        && adamNumbers().equals(standard.adamNumbers());
+  }
+
+  private List<Number> adamNumbers() {
+    return List.of(
+        tracker().getNewValue("", 1),
+        own("beta1"),
+        own("beta2"),
+        own("epsilon"),
+        common("weightDecays"),
+        common("clipGrad"),
+        common("rescaleGrad"),
+        beginNumUpdate());
   }
 
   ParameterTracker tracker() {

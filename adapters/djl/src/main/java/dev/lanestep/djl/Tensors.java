@@ -13,6 +13,7 @@ import dev.lanestep.Span;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Objects;
 
 /**
  * The native memory of a weight and its gradient, for the length of one update: {@code NDArray.set}
@@ -118,8 +119,30 @@ final class Tensors implements AutoCloseable {
     }
   }
 
+  /** Where the first element of a dense array of any layout is, or 0 if there is none. */
+  static long address(NDArray array) {
+    try (NDScope temporaries = new NDScope()) {
+      temporaries.suppressNotUsedWarning();
+      int rank = array.getShape().dimension();
+      NDArray first = rank == 0 || array.isEmpty() ? array : array.get(new long[rank]);
+      return JavaMemory.address(Objects.requireNonNull(Torch.bytes(Torch.tensor(first))));
+    }
+  }
+
+  /** Writes weights of any layout from their bytes, in row-major order. */
+  static void store(String name, NDArray weight, ByteBuffer values) {
+    try (NDScope temporaries = new NDScope()) {
+      temporaries.suppressNotUsedWarning();
+      NDManager manager = weight.getManager();
+      store(
+          name,
+          weight,
+          manager.create(values.duplicate(), weight.getShape(), weight.getDataType()));
+    }
+  }
+
   /** Writes weights of any layout. It leaves temporary arrays to the caller's scope. */
-  static void store(String name, NDArray weight, NDArray values) {
+  private static void store(String name, NDArray weight, NDArray values) {
     try {
       assign(weight, values);
     } catch (EngineException e) {

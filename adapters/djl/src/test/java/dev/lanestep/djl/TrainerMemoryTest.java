@@ -10,15 +10,11 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import ai.djl.Model;
 import ai.djl.engine.EngineException;
 import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.NDScope;
 import ai.djl.ndarray.index.NDIndex;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.ndarray.types.SparseFormat;
-import ai.djl.nn.Block;
-import ai.djl.nn.LambdaBlock;
-import ai.djl.nn.Parameter;
 import ai.djl.nn.SequentialBlock;
 import ai.djl.nn.core.Embedding;
 import ai.djl.training.GradientCollector;
@@ -31,7 +27,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -228,6 +223,37 @@ final class TrainerMemoryTest extends WithTrainers {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"of a plain array", "of a training array", "first", "detached"})
+  void refusesAViewOfPartOfAnotherParameter(String view) {
+    try (Bare bare = new Bare()) {
+      NDArray whole = bare.manager.ones(new Shape(2, 3));
+      whole.setRequiresGradient(view.equals("of a training array"));
+      NDArray part;
+      try (GradientCollector unused = bare.manager.getEngine().newGradientCollector()) {
+        part = view.equals("detached") ? whole.get(":, 1:").stopGradient() : whole.get(":, 1:");
+      }
+      boolean isFirst = view.equals("first");
+      bare.start(TrainerMemoryTest::halving, isFirst ? part : whole, isFirst ? whole : part);
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> bare.step(() -> whole.sum().add(part.sum())))
+          .withMessageContaining((isFirst ? "p0" : "p1") + ": the weights are a view");
+      assertThat(whole.toFloatArray()).containsOnly(1);
+    }
+  }
+
+  @Test
+  void doesNotTakeATransposedViewForATie() {
+    try (Bare bare = new Bare()) {
+      NDArray weight = bare.manager.ones(new Shape(2, 3));
+      NDArray view = weight.transpose();
+      bare.start(TrainerMemoryTest::halving, weight, view);
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> bare.step(() -> weight.sum().add(view.sum())))
+          .withMessageContaining("p1: the weights are a view");
+    }
+  }
+
+  @ParameterizedTest
   @ValueSource(ints = {1, 2})
   void takesSparseAndMissingGradientsScalarsAndEmptyArrays(int width) {
     try (Bare bare = new Bare()) {
@@ -290,45 +316,5 @@ final class TrainerMemoryTest extends WithTrainers {
     plain.train(3);
     assertThat(scoped.model.getNDManager().getManagedArrays()).hasSize(before);
     assertSameWeights(scoped, plain);
-  }
-
-  /** A model that is only a list of arrays, named p0, p1 and so on. */
-  private static final class Bare implements AutoCloseable {
-    final Model model = Model.newInstance("bare");
-    final NDManager manager = model.getNDManager();
-    Block block;
-    LanestepTrainer trainer;
-
-    void start(Description description, NDArray... arrays) {
-      block =
-          new LambdaBlock(input -> input) {
-            {
-              for (int i = 0; i < arrays.length; i++) {
-                addParameter(
-                    Parameter.builder()
-                        .setName("p" + i)
-                        .setType(Parameter.Type.WEIGHT)
-                        .optArray(arrays[i])
-                        .build());
-              }
-            }
-          };
-      model.setBlock(block);
-      trainer = LanestepTrainer.of(model, Network.config(), description);
-      trainer.initialize(new Shape(1));
-    }
-
-    /** Steps on the gradient of a sum. */
-    void step(Supplier<NDArray> terms) {
-      try (GradientCollector collector = trainer.newGradientCollector()) {
-        collector.backward(terms.get().sum());
-      }
-      trainer.step();
-    }
-
-    @Override
-    public void close() {
-      model.close();
-    }
   }
 }

@@ -18,6 +18,7 @@ import ai.djl.training.Trainer;
 import ai.djl.training.TrainingConfig;
 import ai.djl.training.initializer.Initializer;
 import ai.djl.training.listener.TrainingListenerAdapter;
+import ai.djl.training.optimizer.Adam;
 import ai.djl.training.tracker.Tracker;
 import dev.lanestep.Adafactor;
 import dev.lanestep.AdamW;
@@ -277,6 +278,25 @@ final class TrainerTest extends WithTrainers {
     }
     assertThat(heard).containsExactly("begin", "end at 0");
     assertThat(Files.size(file())).isPositive();
+  }
+
+  static Stream<Adam.Builder> nearlyDefaultAdams() {
+    return Stream.of(
+        Adam.builder().optBeta1(0.5f),
+        Adam.builder().optBeta2(0.5f),
+        Adam.builder().optEpsilon(0.5f),
+        Adam.builder().optBeginNumUpdate(5),
+        Adam.builder().optLearningRateTracker((Tracker) update -> 0.001f / update));
+  }
+
+  @ParameterizedTest
+  @MethodSource("nearlyDefaultAdams")
+  void refusesAnAdamWithAnySetting(Adam.Builder adam) {
+    Model model = perceptron(ADAM_W).model;
+    TrainingConfig config = Network.config().optOptimizer(adam.build());
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> LanestepTrainer.of(model, config, ADAM_W))
+        .withMessageContaining("remove optOptimizer");
   }
 
   @Test
