@@ -199,7 +199,7 @@ class LbfgsTest {
   void theBitsAreTheSameEverywhere() {
     Problem problem = Problems.obstacle(70).penalized("", i -> 1e-3);
     Result result = problem.lbfgs().withMaxSteps(40).minimize(problem.function(), problem.start());
-    assertThat(Arrays.hashCode(result.point())).isEqualTo(2104809517);
+    assertThat(Arrays.hashCode(result.point())).isEqualTo(2113326839);
   }
 
   @Test

@@ -158,8 +158,8 @@ final class Passes {
       for (int chunk = chunks * task / tasks.length;
           chunk < chunks * (task + 1) / tasks.length;
           chunk++) {
-        int at = Chunks.start(chunk, length);
-        int count = Chunks.start(chunk + 1, length) - at;
+        int at = start(chunk);
+        int count = start(chunk + 1) - at;
         for (int i = 0; i < works.size(); i++) {
           works.get(i).run(at, count, tasks[task], tiles);
         }
@@ -170,6 +170,12 @@ final class Passes {
     public boolean admitsHelper() {
       return true;
     }
+  }
+
+  /** Chunks start on the cache lines of floats, and those of doubles start 6 elements sooner. */
+  private int start(int chunk) {
+    int start = Chunks.start(chunk, length);
+    return start == 0 || start == length ? start : start - 6;
   }
 
   private static Memory[] memories(double[]... arrays) {
