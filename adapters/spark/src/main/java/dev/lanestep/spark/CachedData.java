@@ -1,6 +1,5 @@
 package dev.lanestep.spark;
 
-import dev.lanestep.minimize.Batch;
 import dev.lanestep.minimize.FiniteSum;
 import java.util.Arrays;
 import java.util.List;
@@ -130,12 +129,11 @@ final class CachedData<T> implements Data {
       }
       ExampleGradient<? super T> function = counted ? gradient : Closures.uncounted(gradient);
       ExampleLoss<? super T> loss = withValues(function);
-      boolean inOrder = part.places().order() == Batch.Order.STORED;
       double value =
           task.applyAsDouble(
               (i, x, sum) ->
                   hashLimit == Long.MAX_VALUE || shard.hash(i) <= hashLimit
-                      ? loss.evaluate(inOrder ? shard.next(i) : shard.get(i), x, sum)
+                      ? loss.evaluate(shard.get(i), x, sum)
                       : 0);
       return OptionalDouble.of(value);
     }

@@ -73,12 +73,4 @@ final class Shard<T> implements Serializable {
   T get(int index) {
     return (T) examples[index];
   }
-
-  /** As {@link #get}, for a caller that goes through all the examples in order. */
-  T next(int index) {
-    if (index % Prefetch.EXAMPLES == 0) {
-      Prefetch.from(examples, index);
-    }
-    return get(index);
-  }
 }
