@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * A part that a step leaves out costs nothing then, and catches up when it is next needed.
  */
 public final class Average {
+  /** Fewer restart the streams from memory too often, and more have left the cache. */
+  private static final int CHUNKS_AT_ONCE = 16;
+
   public final Memory values;
 
   /** For each part, the optimizer's step count when it last caught up. */
@@ -90,11 +93,12 @@ public final class Average {
       updateRows(table, group, tiles);
       return;
     }
-    for (int chunk = from; chunk < to; chunk++) { // Each is averaged while it is in cache.
+    for (int chunk = from, end; chunk < to; chunk = end) {
+      end = Math.min(to, chunk + CHUNKS_AT_ONCE);
       int at = source.start(chunk);
-      int count = source.start(chunk + 1) - at;
+      int count = source.start(end) - at;
       catchUp(arrears[0], values, at, count, tiles);
-      source.update(tensor, chunk, chunk + 1, group, tiles);
+      source.update(tensor, chunk, end, group, tiles);
       group.average(this, at, count, tiles);
     }
     counts[0] = (double) step;
