@@ -60,6 +60,22 @@ public final class Gate {
   /** Whether nothing has slowed. */
   public static boolean check(Path file) throws IOException, InterruptedException {
     Baseline baseline = Baseline.read(file, Machine.current(), names());
+    List<String> slowed = findSlowed(baseline);
+    if (!slowed.isEmpty()) {
+      // The JVMs of one sample run back to back, so a noisy spell can slow them all.
+      System.out.println("Measuring again, to confirm that.");
+      slowed = findSlowed(baseline).stream().filter(slowed::contains).toList();
+    }
+    System.out.println(
+        slowed.isEmpty()
+            ? "The gate passed: nothing slowed."
+            : "The gate failed. Slowed: " + String.join("; ", slowed));
+    return slowed.isEmpty();
+  }
+
+  /** Takes a new sample, and prints how it compares. */
+  private static List<String> findSlowed(Baseline baseline)
+      throws IOException, InterruptedException {
     Baseline now = new Baseline(Machine.current(), new LinkedHashMap<>());
     for (int jvms = 1; jvms <= JVMS; jvms++) {
       sample(now);
@@ -77,13 +93,7 @@ public final class Gate {
           c.low(),
           c.high());
     }
-    List<String> slowed =
-        changes.stream().filter(Baseline.Change::slowed).map(Baseline.Change::scenario).toList();
-    System.out.println(
-        slowed.isEmpty()
-            ? "The gate passed: nothing slowed."
-            : "The gate failed. Slowed: " + String.join("; ", slowed));
-    return slowed.isEmpty();
+    return changes.stream().filter(Baseline.Change::slowed).map(Baseline.Change::scenario).toList();
   }
 
   /** Adds a new JVM of each back end. */
