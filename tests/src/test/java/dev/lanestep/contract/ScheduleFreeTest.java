@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.lanestep.AveragedWeights;
 import dev.lanestep.NonFinite;
 import dev.lanestep.Optimizer;
 import dev.lanestep.Parameter;
@@ -23,6 +24,21 @@ import org.junit.jupiter.api.io.TempDir;
 /** What sets this rule apart: a history of rates, and state that starts as the weights. */
 class ScheduleFreeTest {
   private static final ScheduleFreeAdamW RULE = ScheduleFreeAdamW.defaults();
+
+  @Test
+  void theAverageKeepsATinyWeight() {
+    float[] weights = {3e-34f};
+    Optimizer optimizer =
+        Optimizer.builder(ScheduleFreeAdamW.defaults())
+            .learningRate(0.1)
+            .add(Parameter.of("w", weights, new float[1]))
+            .build();
+    optimizer.step();
+
+    AveragedWeights averaged = optimizer.useAveragedWeights();
+    assertThat(weights).containsExactly(3e-34f);
+    averaged.close();
+  }
 
   @Test
   void aStepCountsAsTheSquareOfTheHighestRateSoFar() {

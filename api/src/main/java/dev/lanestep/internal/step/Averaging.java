@@ -58,8 +58,8 @@ public final class Averaging {
 
     double spacing = type == ElementType.FLOAT ? 0x1p-24 : 0x1p-53;
     double dust = type.minNormal * 0x1p26 / spacing;
-    if (share < 0) {
-      return new ApproachStep(true, 0, share, dust);
+    if (share < 0) { // Schedule-free's average is found anew each time, so nothing fades in it.
+      return new ApproachStep(true, 0, share, 0);
     }
     double taken = Math.max(1, Math.rint(share / spacing)) * spacing;
     return new ApproachStep(false, Math.max(1 - taken, spacing * spacing), taken, dust);
