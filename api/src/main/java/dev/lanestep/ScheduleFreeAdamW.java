@@ -90,6 +90,6 @@ public final class ScheduleFreeAdamW extends Rule {
         .keeps(State.copyOfWeights("z"))
         .epsilon(epsilon, epsilon * Math.sqrt(1 - beta2), false, 1 - beta2)
         .decays(decay)
-        .averages(new Formula.OwnAverage(options.get(RATE_POWER), "z", 1 - 1 / beta1));
+        .averages(new Formula.OwnAverage(options.get(RATE_POWER), "z", (beta1 - 1) / beta1));
   }
 }

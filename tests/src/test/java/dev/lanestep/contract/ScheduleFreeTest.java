@@ -26,6 +26,25 @@ class ScheduleFreeTest {
   private static final ScheduleFreeAdamW RULE = ScheduleFreeAdamW.defaults();
 
   @Test
+  void theAverageIsAccurateWithABetaNearOne() {
+    double beta1 = 0.9999;
+    double[] weights = {0};
+    Parameter w = Parameter.of("w", weights, new double[] {1});
+    Optimizer optimizer =
+        Optimizer.builder(ScheduleFreeAdamW.defaults().withBetas(beta1, 0.9))
+            .learningRate(0.1)
+            .add(w)
+            .build();
+    optimizer.step();
+    double z = optimizer.state(w, "z")[0];
+    weights[0] = 0;
+
+    AveragedWeights averaged = optimizer.useAveragedWeights();
+    assertThat(weights[0] / (-z * (1 - beta1) / beta1)).isCloseTo(1, within(1e-15));
+    averaged.close();
+  }
+
+  @Test
   void theAverageKeepsATinyWeight() {
     float[] weights = {3e-34f};
     Optimizer optimizer =
